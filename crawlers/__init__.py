@@ -1,0 +1,1 @@
+"""Weibo's replies to records."""

@@ -1,0 +1,1 @@
+"""Prefect flows: the order of the stages, their retries, and what the Prefect UI shows."""

@@ -1,0 +1,3 @@
+from weibo_mood.cli.main import main
+
+main()

@@ -1,0 +1,13 @@
+"""Expected failures. Their messages give the cause and the remedy, and print without a trace."""
+
+
+class WeiboMoodError(Exception):
+    """The work could not be done."""
+
+    exit_status = 1
+
+
+class InputError(WeiboMoodError):
+    """A file, option or setting that the user gave is wrong."""
+
+    exit_status = 2

@@ -1,0 +1,20 @@
+"""A text's key, which decides its split and records what a model has learnt from.
+
+Warehouses and saved models store keys, so this normal form is frozen: changing it is a migration.
+"""
+
+import re
+import unicodedata
+from hashlib import blake2b
+
+_IGNORED = re.compile(r"https?://[!-~]+|[\s\u200b-\u200d\ufeff]+")
+
+
+def digest(text: str) -> int:
+    """An unsigned 64-bit digest of exactly this text."""
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest())
+
+
+def text_key(raw: str) -> int:
+    """The same number for copies that differ only in width, case, spacing or links."""
+    return digest(_IGNORED.sub("", unicodedata.normalize("NFKC", raw).lower()))

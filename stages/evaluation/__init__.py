@@ -1,0 +1,1 @@
+"""How good a model is, and whether it beats the champion."""

@@ -1,0 +1,1 @@
+"""Encoders, heads, the variant table and the saved form of a model."""

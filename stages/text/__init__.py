@@ -1,0 +1,1 @@
+"""Cleaning and truncation, shared by the warehouse, training and scoring."""

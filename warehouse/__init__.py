@@ -1,0 +1,1 @@
+"""Parquet files under DuckDB views. The only code that knows where data lies."""
