@@ -1,0 +1,198 @@
+"""Imported files in the warehouse: which stored text each row is, its labels, and undoing it."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from weibo_mood.warehouse.schemas import ARRIVING
+from weibo_mood.warehouse.store import Connection, Transaction, literal
+from weibo_mood.warehouse.texts import CRAWL_SOURCE, WEIBO_TEXT_ID, add_texts
+
+# A file's rows, numbered from 1. `weibo_id` is the id again if it has the shape of one of Weibo's.
+STAGED = pa.schema(
+    [
+        ("row", pa.int64()),
+        *(field for field in ARRIVING if field.name != "dataset"),
+        ("weibo_id", pa.string()),
+        ("label", pa.string()),
+        ("key", pa.uint64()),
+    ]
+)
+
+_MEMORY_LIMIT = "1GB"
+
+# What stays the same when a file is saved again: Excel drops seconds and ruins ids.
+_CONTENT = """digest(concat_ws(chr(0), dataset, $part, coalesce(published_split, ''),
+    coalesce(epoch_ms(time) // 60000, 0), text))"""
+
+
+@dataclass(frozen=True)
+class Import:
+    import_id: str
+    file: str
+    dataset: str
+    label_set: str | None
+    rows: int
+
+
+@dataclass(frozen=True)
+class Undone:
+    import_id: str
+    file: str
+    dataset: str
+    texts_removed: int
+    texts_kept: int
+    labels_removed: int
+
+    def __str__(self) -> str:
+        kept = f"; kept {self.texts_kept:,} that something else holds" if self.texts_kept else ""
+        return (
+            f"{self.file}: removed {self.texts_removed:,} texts and {self.labels_removed:,} labels "
+            f"from {self.dataset}{kept} [{self.import_id}]"
+        )
+
+
+def all_imports(connection: Connection) -> list[Import]:
+    """Newest first."""
+    found = connection.execute(
+        "SELECT import_id, file, dataset, label_set, rows FROM imports ORDER BY imported_at DESC"
+    )
+    return [Import(*row) for row in found.fetchall()]
+
+
+def labels_of(connection: Connection, import_id: str) -> Counter[str]:
+    found = connection.execute(
+        "SELECT label, count(*) FROM stored.labels WHERE source = ? GROUP BY ALL", [import_id]
+    )
+    return Counter(dict(found.fetchall()))
+
+
+def label_sets(connection: Connection) -> dict[str, set[str]]:
+    """Each label set with the labels that count in it, so without a typo since corrected."""
+    found = connection.execute(
+        "SELECT label_set, list(DISTINCT label) FROM labels GROUP BY ALL ORDER BY ALL"
+    )
+    return {name: set(labels) for name, labels in found.fetchall()}
+
+
+def label_sets_of(connection: Connection, dataset: str) -> list[str]:
+    """The label sets that a data set's texts have labels in, newest first."""
+    found = connection.execute(
+        """SELECT label_set FROM stored.labels
+        SEMI JOIN (FROM stored.texts WHERE dataset = ?) USING (text_id)
+        GROUP BY ALL ORDER BY max(labelled_at) DESC""",
+        [dataset],
+    )
+    return [name for (name,) in found.fetchall()]
+
+
+def add(
+    transaction: Transaction, record: Import, staged: Path, origin: str, part: str
+) -> tuple[int, int]:
+    """Store a staged file. Returns the numbers of texts added and of labels changed."""
+    connection = transaction.connection
+    connection.execute(
+        f"""SET memory_limit = {literal(_MEMORY_LIMIT)}; SET preserve_insertion_order = false;
+        CREATE OR REPLACE TEMP VIEW staged AS
+        SELECT *, {literal(record.dataset)} AS dataset
+        FROM read_parquet({literal(staged)}, hive_partitioning = false)"""
+    )
+    _identify(connection, part)
+    added = add_texts(
+        transaction,
+        """SELECT * REPLACE (coalesce(id, 'row-' || row) AS id, coalesce(kind, 'row') AS kind)
+        FROM staged JOIN identified USING (row)""",
+        record.import_id,
+    )
+    changed = _add_labels(transaction, record, origin) if record.label_set else 0
+    transaction.append(
+        "import_rows",
+        "SELECT $import_id AS import_id, text_id FROM identified",
+        {"import_id": record.import_id},
+    )
+    transaction.append(
+        "imports",
+        """SELECT $import_id AS import_id, $file AS file, $dataset AS dataset,
+            $label_set AS label_set, $rows AS "rows", now() AS imported_at""",
+        asdict(record),
+    )
+    return added, changed
+
+
+def undo(transaction: Transaction, record: Import) -> Undone:
+    connection, this = transaction.connection, {"import_id": record.import_id}
+    labels = transaction.delete("labels", "source = $import_id", this)
+    connection.execute(
+        """CREATE OR REPLACE TEMP TABLE unheld AS
+        SELECT text_id FROM stored.import_rows WHERE import_id = $import_id
+        EXCEPT SELECT text_id FROM stored.import_rows WHERE import_id <> $import_id
+        EXCEPT SELECT text_id FROM stored.texts WHERE source = $crawl
+        EXCEPT SELECT text_id FROM stored.labels WHERE origin = 'person'""",
+        {**this, "crawl": CRAWL_SOURCE},
+    )
+    unheld = "text_id IN (FROM unheld)"
+    removed = transaction.delete("texts", unheld)
+    for table in ("clean", "predictions", "labels"):
+        transaction.delete(table, unheld)
+    held = transaction.delete("import_rows", "import_id = $import_id", this)
+    transaction.delete("imports", "import_id = $import_id", this)
+    return Undone(record.import_id, record.file, record.dataset, removed, held - removed, labels)
+
+
+def _identify(connection: Connection, part: str) -> None:
+    """Make the table `identified`: a text_id for each row, but once only for a repeated post.
+
+    A row goes by its Weibo id where that can be trusted, and else by its content and how many
+    like it came before.
+    """
+    connection.execute(
+        f"""CREATE OR REPLACE TEMP TABLE by_id AS
+        WITH given AS (
+            SELECT row, weibo_id AS id, dataset, key, time, label IS NOT NULL AS labelled
+            FROM staged
+            -- One post in two published splits must stay in both.
+            WHERE weibo_id IS NOT NULL AND published_split IS NULL
+                -- A spreadsheet keeps 15 digits, and so turns every last digit to 0.
+                AND EXISTS (FROM staged WHERE weibo_id NOT LIKE '%0')
+        ),
+        posts AS (
+            SELECT {WEIBO_TEXT_ID} AS text_id, min(key) AS key, min(time) AS time,
+                list(row) AS rows, arg_max(row, (labelled, row)) AS kept
+            FROM given GROUP BY ALL HAVING min(key) = max(key)
+        )
+        SELECT unnest(rows) AS row, kept, text_id
+        FROM posts LEFT JOIN stored.texts AS stored USING (text_id)
+        -- Crawlers spell one post differently; another text at another time is not that post.
+        WHERE stored.key IS NULL OR stored.key = posts.key OR stored.source = $crawl
+            OR abs(epoch(stored.time) - epoch(posts.time)) <= 60""",
+        {"crawl": CRAWL_SOURCE},
+    )
+    connection.execute(
+        f"""CREATE OR REPLACE TEMP TABLE identified AS
+        WITH contents AS (SELECT row, {_CONTENT} AS content FROM staged ANTI JOIN by_id USING (row))
+        SELECT row, xor(content, row_number() OVER (PARTITION BY content ORDER BY row)::UBIGINT)
+            AS text_id
+        FROM contents
+        UNION ALL SELECT row, text_id FROM by_id WHERE row = kept""",
+        {"part": part},
+    )
+
+
+def _add_labels(transaction: Transaction, record: Import, origin: str) -> int:
+    given = "SELECT text_id, label FROM staged JOIN identified USING (row) WHERE label IS NOT NULL"
+    names = {"label_set": record.label_set, "origin": origin}
+    [(changed,)] = transaction.connection.execute(
+        f"""SELECT count(*) FROM ({given}) AS given
+        JOIN (FROM labels WHERE label_set = $label_set AND origin = $origin) AS earlier
+        USING (text_id) WHERE given.label <> earlier.label""",
+        names,
+    ).fetchall()
+    transaction.append(
+        "labels",
+        f"""SELECT *, $label_set AS label_set, $origin AS origin, $source AS source,
+            now() AS labelled_at FROM ({given})""",
+        {**names, "source": record.import_id},
+    )
+    return changed
