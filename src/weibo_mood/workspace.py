@@ -34,6 +34,10 @@ class Workspace:
         return self.home / "models"
 
     @property
+    def evaluations(self) -> Path:
+        return self.home / "evaluations"
+
+    @property
     def checkpoints(self) -> Path:
         return self.home / "checkpoints"
 

@@ -1,0 +1,71 @@
+"""Brings the warehouse's `clean` and `predictions` up to date with its texts, a batch at a time."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+import pyarrow as pa
+
+from weibo_mood.keys import digest
+from weibo_mood.progress import progress
+from weibo_mood.stages.scoring.scorer import Scorer
+from weibo_mood.stages.text.prepare import prepare
+from weibo_mood.text_settings import TextSettings
+from weibo_mood.warehouse import derived
+from weibo_mood.warehouse.schemas import TABLES
+from weibo_mood.warehouse.store import Warehouse
+
+_ROWS_PER_CLEANING_BATCH = 100_000
+# Each batch is stored as it ends, so a kill loses at most a minute or two of a large model's work.
+_ROWS_PER_SCORING_BATCH = {"baseline": 100_000, "network": 8_192}
+
+
+def clean_backlog(warehouse: Warehouse, settings: TextSettings) -> int:
+    """Clean and cut the texts that have no clean row. Returns their number."""
+    method = json.dumps(asdict(settings))
+    with (
+        derived.uncleaned(warehouse, method, _ROWS_PER_CLEANING_BATCH) as backlog,
+        progress("Cleaning", backlog.rows) as advance,
+    ):
+        for batch in backlog.batches:
+            prepared = [prepare(raw, settings) for raw in batch["text"].to_pylist()]
+            rows = {
+                "text_id": batch["text_id"],
+                "clean_text": [row.text or None for row in prepared],
+                "digest": [digest(row.text) if row.text else None for row in prepared],
+                "cut": [row.cut for row in prepared],
+                "dropped": [row.dropped for row in prepared],
+            }
+            derived.add_derived(warehouse, "clean", pa.table(rows, TABLES["clean"]))
+            advance(len(batch))
+        return backlog.rows
+
+
+def score_backlog(
+    warehouse: Warehouse, scorer: Scorer, datasets: Sequence[str] | None = None
+) -> int:
+    """Score the texts that this model has not scored. Returns their number."""
+    batch_rows = _ROWS_PER_SCORING_BATCH["network" if scorer.info.variant.encoder else "baseline"]
+    with (
+        derived.unscored(warehouse, scorer.name, datasets, batch_rows) as backlog,
+        progress(f"Scoring with {scorer.name}", backlog.rows) as advance,
+    ):
+        for batch in backlog.batches:
+            probabilities = scorer.probabilities(batch["text"].to_pylist(), advance)
+            count, width = probabilities.shape
+            unread = np.isnan(probabilities[:, 0])
+            rows = {
+                "text_id": batch["text_id"],
+                "model": pa.repeat(scorer.name, count),
+                "mood": scorer.moods(probabilities),
+                "confidence": pa.array(probabilities.max(1), mask=unread),
+                "probabilities": pa.MapArray.from_arrays(
+                    np.arange(count + 1, dtype=np.int32) * width,
+                    pa.array(scorer.labels).take(np.tile(np.arange(width), count)),
+                    probabilities.ravel(),
+                    mask=pa.array(unread),
+                ),
+            }
+            derived.add_derived(warehouse, "predictions", pa.table(rows, TABLES["predictions"]))
+        return backlog.rows

@@ -1,0 +1,124 @@
+"""BERT over packed tokens. It gives transformers' outputs, and spends no work on padding."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from weibo_mood.stages.models.packing import Batch
+
+# Our parameter names, and transformers' names for the same weights.
+_EMBEDDING_NAMES = {
+    "words": "word_embeddings",
+    "positions": "position_embeddings",
+    "segments": "token_type_embeddings",
+    "norm": "LayerNorm",
+}
+_LAYER_NAMES = {
+    "query_key_value": ["attention.self.query", "attention.self.key", "attention.self.value"],
+    "attention_out": ["attention.output.dense"],
+    "attention_norm": ["attention.output.LayerNorm"],
+    "expand": ["intermediate.dense"],
+    "contract": ["output.dense"],
+    "norm": ["output.LayerNorm"],
+}
+
+
+def is_plain_bert(config: Mapping[str, Any]) -> bool:
+    return (
+        config["model_type"] == "bert"
+        and config["hidden_act"] == "gelu"
+        and not config.get("is_decoder")
+    )
+
+
+class PackedBert(nn.Module):
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.width = width = config["hidden_size"]
+        self.words = _blank_embedding(config["vocab_size"], width)
+        self.positions = _blank_embedding(config["max_position_embeddings"], width)
+        self.segments = _blank_embedding(config["type_vocab_size"], width)
+        self.norm = nn.LayerNorm(width, config["layer_norm_eps"])
+        self.dropout = _Dropout(config["hidden_dropout_prob"])
+        self.layers = nn.ModuleList(_Layer(config) for _ in range(config["num_hidden_layers"]))
+
+    def take_weights(self, stock: Mapping[str, Tensor]) -> None:
+        """Adopt the state of transformers' BertModel."""
+        state = {}
+        for name in self.state_dict():
+            *path, module, kind = name.split(".")
+            if path:
+                prefix = f"encoder.layer.{path[1]}"
+                parts = [stock[f"{prefix}.{theirs}.{kind}"] for theirs in _LAYER_NAMES[module]]
+            else:
+                parts = [stock[f"embeddings.{_EMBEDDING_NAMES[module]}.{kind}"]]
+            state[name] = torch.cat(parts)
+        self.load_state_dict(state, assign=True)
+
+    def forward(self, batch: Batch) -> Tensor:
+        hidden = self.words(batch.ids) + self.positions(batch.positions) + self.segments.weight[0]
+        hidden = self.dropout(self.norm(hidden))
+        for layer in self.layers:
+            hidden = layer(hidden, batch)
+        return batch.pad(hidden)
+
+
+class _Layer(nn.Module):
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        super().__init__()
+        width, inner = config["hidden_size"], config["intermediate_size"]
+        self.heads = config["num_attention_heads"]
+        self.query_key_value = nn.Linear(width, 3 * width)
+        self.attention_out = nn.Linear(width, width)
+        self.attention_norm = nn.LayerNorm(width, config["layer_norm_eps"])
+        self.expand = nn.Linear(width, inner)
+        self.contract = nn.Linear(inner, width)
+        self.norm = nn.LayerNorm(width, config["layer_norm_eps"])
+        self.dropout = _Dropout(config["hidden_dropout_prob"])
+
+    def forward(self, hidden: Tensor, batch: Batch) -> Tensor:
+        projected = self.query_key_value(hidden).unflatten(1, (3, self.heads, -1))
+        attend = attend_text_by_text if hidden.device.type == "cpu" else attend_padded
+        attended = self.attention_out(attend(projected, batch).flatten(1))
+        hidden = self.attention_norm(hidden + self.dropout(attended))
+        transformed = self.contract(functional.gelu(self.expand(hidden)))
+        return self.norm(hidden + self.dropout(transformed))
+
+
+# Neither form drops attention weights: that would rule out the CPU's fused kernel.
+def attend_text_by_text(projected: Tensor, batch: Batch) -> Tensor:
+    """[tokens, 3, heads, size] to [tokens, heads, size]. For a CPU, where calls are cheap."""
+    # At these sizes the fp32 kernel's backward pass is three times as fast as the bf16 one's.
+    with torch.autocast("cpu", enabled=False):
+        texts = projected.float().split(batch.lengths)
+        return torch.cat([_attend(text[None], None)[0] for text in texts])
+
+
+def attend_padded(projected: Tensor, batch: Batch) -> Tensor:
+    """The same in one call, for an accelerator."""
+    return batch.pack(_attend(batch.pad(projected), batch.mask[:, None, None, :]))
+
+
+def _attend(projected: Tensor, mask: Tensor | None) -> Tensor:
+    query, key, value = (part.transpose(1, 2) for part in projected.unbind(2))
+    return functional.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2)
+
+
+class _Dropout(nn.Dropout):
+    """On a CPU torch draws one random number per element; this gets four from each draw."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not self.training or values.device.type != "cpu":
+            return super().forward(values)
+        draws = torch.empty((values.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
+        uniform = draws.view(torch.int16)[: values.numel()].view_as(values)
+        kept = (uniform >= round(self.p * 2**16) - 2**15).to(values.dtype)
+        return (values * kept).div_(1 - self.p)
+
+
+def _blank_embedding(rows: int, width: int) -> nn.Embedding:
+    # Weights always come from a checkpoint, so a random start would be wasted time.
+    return nn.Embedding.from_pretrained(torch.empty(rows, width), freeze=False)

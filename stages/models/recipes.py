@@ -1,0 +1,47 @@
+"""Recipes: every training setting and its default. `--set KEY=VALUE` changes any of them."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from weibo_mood.errors import InputError
+
+_MOST_AUTOMATIC_EPOCHS = 10
+
+
+@dataclass(frozen=True)
+class Recipe:
+    # Unset, it is 2, or on little data as many as `min_steps` takes.
+    epochs: int | None = None
+    min_steps: int = 150
+    batch_size: int = 32
+    learning_rate: float = 6e-5
+    head_learning_rate: float = 3e-4
+    # Each encoder layer learns at this share of the rate of the layer above it.
+    layer_decay: float = 0.9
+    warmup: float = 0.1
+    weight_decay: float = 0.01
+    dropout: float = 0.1
+    max_gradient_norm: float = 1.0
+    seed: int = 0
+    device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    checkpoint_seconds: float = 300
+
+    def __post_init__(self) -> None:
+        for name in ("epochs", "batch_size", "learning_rate", "layer_decay", "max_gradient_norm"):
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise InputError(f"{name} is {value}. Set it above 0.")
+        for name in ("head_learning_rate", "weight_decay", "seed"):
+            if not (value := getattr(self, name)) >= 0:
+                raise InputError(f"{name} is {value}. Set it to 0 or more.")
+        for name in ("warmup", "dropout"):
+            if not 0 <= (value := getattr(self, name)) < 1:
+                raise InputError(f"{name} is {value}. Set it to at least 0 and under 1.")
+
+    def epochs_for(self, steps_per_epoch: int) -> int:
+        needed = math.ceil(self.min_steps / steps_per_epoch)
+        return self.epochs or min(max(2, needed), _MOST_AUTOMATIC_EPOCHS)
+
+
+RECIPES = {"default": Recipe(), "quick": Recipe(epochs=1)}

@@ -1,0 +1,50 @@
+"""What training takes: raw texts and their labels, in three splits."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from weibo_mood.errors import InputError
+
+FEWEST_ROWS_PER_LABEL = 5
+
+
+@dataclass(frozen=True)
+class Split:
+    texts: list[str]
+    labels: list[str]
+
+
+@dataclass(frozen=True)
+class Examples:
+    label_set: str
+    train: Split
+    dev: Split
+    test: Split
+
+
+def check_labels(label_set: str, rows: Counter[str]) -> None:
+    """Refuse labels that no model could learn."""
+    if len(rows) < 2:
+        found = f"only the label {next(iter(rows))!r}" if rows else "no labelled rows"
+        raise InputError(
+            f"{label_set} has {found}, and training needs at least two classes. "
+            "Add rows with another label, or name the right column with --label-column."
+        )
+    rare = [f"{label!r} ({n})" for label, n in rows.items() if n < FEWEST_ROWS_PER_LABEL]
+    if rare:
+        raise InputError(
+            f"{label_set} has labels on too few rows to learn: {', '.join(rare[:10])}. Give each "
+            f"at least {FEWEST_ROWS_PER_LABEL} rows, correct it if it is a typo, or remove it."
+        )
+
+
+def check_examples(examples: Examples) -> None:
+    splits = {"train": examples.train, "dev": examples.dev, "test": examples.test}
+    rows = Counter(label for split in splits.values() for label in split.labels)
+    check_labels(examples.label_set, rows)
+    if len(set(examples.train.labels)) < 2 or not (examples.dev.texts and examples.test.texts):
+        sizes = ", ".join(f"{len(split.texts)} {name}" for name, split in splits.items())
+        raise InputError(
+            f"{examples.label_set} has too few distinct texts ({sizes}): train needs two classes, "
+            "and dev and test a row each. Import more labelled rows."
+        )
