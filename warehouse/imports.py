@@ -26,6 +26,8 @@ _MEMORY_LIMIT = "1GB"
 # What stays the same when a file is saved again: Excel drops seconds and ruins ids.
 _CONTENT = """digest(concat_ws(chr(0), dataset, $part, coalesce(published_split, ''),
     coalesce(epoch_ms(time) // 60000, 0), text))"""
+# A text's words, without the markup, emoticons and spacing on which crawlers differ.
+_WORDS = r"regexp_replace({}, '<[^<>]*>|\[[^\[\]]*\]|[^\pL\pN]', '', 'g')"
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def labels_of(connection: Connection, import_id: str) -> Counter[str]:
 
 
 def label_sets(connection: Connection) -> dict[str, set[str]]:
-    """Each label set with the labels that count in it, so without a typo since corrected."""
+    """Each label set with its labels, but for those that later imports have corrected."""
     found = connection.execute(
         "SELECT label_set, list(DISTINCT label) FROM labels GROUP BY ALL ORDER BY ALL"
     )
@@ -99,7 +101,7 @@ def add(
         SELECT *, {literal(record.dataset)} AS dataset
         FROM read_parquet({literal(staged)}, hive_partitioning = false)"""
     )
-    _identify(connection, part)
+    _identify(connection, record.dataset, part)
     added = add_texts(
         transaction,
         """SELECT * REPLACE (coalesce(id, 'row-' || row) AS id, coalesce(kind, 'row') AS kind)
@@ -141,43 +143,69 @@ def undo(transaction: Transaction, record: Import) -> Undone:
     return Undone(record.import_id, record.file, record.dataset, removed, held - removed, labels)
 
 
-def _identify(connection: Connection, part: str) -> None:
-    """Make the table `identified`: a text_id for each row, but once only for a repeated post.
-
-    A row goes by its Weibo id where that can be trusted, and else by its content and how many
-    like it came before.
-    """
+def _find_posts(connection: Connection) -> None:
+    """Make the table `posts`: the rows whose Weibo id can be trusted to name their text."""
+    ours, theirs = _WORDS.format("staged.text"), _WORDS.format("stored.text")
     connection.execute(
-        f"""CREATE OR REPLACE TEMP TABLE by_id AS
+        f"""CREATE OR REPLACE TEMP TABLE posts AS
         WITH given AS (
             SELECT row, weibo_id AS id, dataset, key, time, label IS NOT NULL AS labelled
-            FROM staged
             -- One post in two published splits must stay in both.
-            WHERE weibo_id IS NOT NULL AND published_split IS NULL
-                -- A spreadsheet keeps 15 digits, and so turns every last digit to 0.
-                AND EXISTS (FROM staged WHERE weibo_id NOT LIKE '%0')
-        ),
-        posts AS (
-            SELECT {WEIBO_TEXT_ID} AS text_id, min(key) AS key, min(time) AS time,
-                list(row) AS rows, arg_max(row, (labelled, row)) AS kept
-            FROM given GROUP BY ALL HAVING min(key) = max(key)
+            FROM staged WHERE weibo_id IS NOT NULL AND published_split IS NULL
         )
-        SELECT unnest(rows) AS row, kept, text_id
-        FROM posts LEFT JOIN stored.texts AS stored USING (text_id)
-        -- Crawlers spell one post differently; another text at another time is not that post.
-        WHERE stored.key IS NULL OR stored.key = posts.key OR stored.source = $crawl
-            OR abs(epoch(stored.time) - epoch(posts.time)) <= 60""",
-        {"crawl": CRAWL_SOURCE},
+        SELECT row, {WEIBO_TEXT_ID} AS text_id, row = kept AS kept
+        FROM given JOIN (
+            SELECT id, arg_max(row, row + (labelled::BIGINT << 40)) AS kept FROM given GROUP BY id
+            -- An id that ends in 0 may have been rounded, and so be shared by two like texts.
+            HAVING min(key) = max(key)
+                AND (id NOT LIKE '%0' OR count(*) = 1 OR min(time) = max(time))
+        ) USING (id)"""
     )
     connection.execute(
-        f"""CREATE OR REPLACE TEMP TABLE identified AS
-        WITH contents AS (SELECT row, {_CONTENT} AS content FROM staged ANTI JOIN by_id USING (row))
-        SELECT row, xor(content, row_number() OVER (PARTITION BY content ORDER BY row)::UBIGINT)
-            AS text_id
-        FROM contents
-        UNION ALL SELECT row, text_id FROM by_id WHERE row = kept""",
-        {"part": part},
+        f"""DELETE FROM posts WHERE text_id IN (
+            SELECT text_id
+            FROM stored.texts AS stored JOIN posts USING (text_id) JOIN staged USING (row)
+            WHERE stored.key <> staged.key AND stored.source <> $crawl AND (
+                abs(epoch(stored.time) - epoch(staged.time)) <= 60
+                AND (contains({ours}, left({theirs}, 8)) OR contains({theirs}, left({ours}, 8)))
+            ) IS NOT TRUE
+        )""",
+        {"crawl": CRAWL_SOURCE},
     )
+
+
+def _identify(connection: Connection, dataset: str, part: str) -> None:
+    """Make the table `identified`: a text_id for each row, but once only for a repeated post.
+
+    A row goes by its Weibo id, or else by its content and by how many like it came before. A copy
+    whose ids Excel has ruined finds the texts of the sound file by content, and the reverse.
+    """
+    _find_posts(connection)
+    connection.execute(
+        f"""CREATE OR REPLACE TEMP TABLE identified AS
+        WITH contents AS (
+            SELECT row, {_CONTENT} AS content
+            FROM staged ANTI JOIN (FROM posts WHERE NOT kept) USING (row)
+        ),
+        numbered AS (SELECT row, {_occurrence("row")} AS by_content FROM contents),
+        present AS NOT MATERIALIZED (FROM stored.texts WHERE dataset = $dataset),
+        other_posts AS (
+            SELECT text_id, {_CONTENT} AS content FROM present ANTI JOIN posts USING (text_id)
+            WHERE kind <> 'row' AND time IS NOT NULL AND text_id = {WEIBO_TEXT_ID}
+        ),
+        twins AS (SELECT text_id, {_occurrence("text_id")} AS by_content FROM other_posts)
+        SELECT row, CASE
+                WHEN posts.text_id IN (SELECT text_id FROM present) THEN posts.text_id
+                WHEN by_content IN (SELECT text_id FROM present) THEN by_content
+                ELSE coalesce(posts.text_id, twins.text_id, by_content)
+            END AS text_id
+        FROM numbered LEFT JOIN posts USING (row) LEFT JOIN twins USING (by_content)""",
+        {"dataset": dataset, "part": part},
+    )
+
+
+def _occurrence(order: str) -> str:
+    return f"xor(content, row_number() OVER (PARTITION BY content ORDER BY {order})::UBIGINT)"
 
 
 def _add_labels(transaction: Transaction, record: Import, origin: str) -> int:

@@ -41,11 +41,12 @@ _DETAILS = {
     "comments": "comments 评论数 评论量 回复数 評論數 comments_count comment_count "
     "sub_comment_count comment_num",
     "link": "link url note_url 链接 微博链接",
-    "author": "user_id uid 用户id creator_hash user._id user.id comment_user._id",
-    "author_name": "用户昵称 昵称 用户名 nickname screen_name user_name user.nick_name "
-    "user.screen_name comment_user.nick_name",
+    # Either an account's id or its name: the warehouse keeps only a salted hash.
+    "author": "user_id uid 用户id creator_hash user._id user.id comment_user._id 用户昵称 昵称 "
+    "用户名 作者 发布者 nickname screen_name user_name user.nick_name user.screen_name",
     "split": "split",
 }
+COUNTS = ("likes", "reposts", "comments")
 _NAMES_SHOWN = 30
 
 

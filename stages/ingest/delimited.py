@@ -74,7 +74,7 @@ def _recognise(
         dialect: layout
         for dialect, sample in samples.items()
         if (layout := grid.find_header(sample, chosen))
-        and (len(layout.header) > 1 or suffix in _TABLE_SUFFIXES or not layout.rows_above)
+        and (suffix in _TABLE_SUFFIXES or not layout.rows_above or count_known(layout.header) > 1)
     }
     if headers:
         best = max(headers, key=lambda d: (count_known(headers[d].header), len(headers[d].header)))
@@ -88,7 +88,8 @@ def _recognise(
 
     likeliest = sorted(samples, key=rows_divided, reverse=True)
     for dialect in likeliest:
-        if layout := grid.without_header(samples[dialect], chosen):
+        may_be_prose = suffix not in _TABLE_SUFFIXES and dialect.separator != "\t"
+        if layout := grid.without_header(samples[dialect], chosen, may_be_prose):
             return dialect, layout, samples[dialect]
     return likeliest[0], None, samples[likeliest[0]]
 

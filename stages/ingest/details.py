@@ -1,33 +1,28 @@
 """What a file says about each text besides its label: id, parent, time, counts, link, author."""
 
 import re
-import string
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from datetime import time
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
 
-from weibo_mood.stages.ingest.columns import find_details, plain
+from weibo_mood.stages.ingest import ids
+from weibo_mood.stages.ingest.columns import COUNTS, find_details, plain
 from weibo_mood.stages.ingest.naming import SPLITS
 from weibo_mood.stages.ingest.table import Batch, Table, as_text
 from weibo_mood.stages.ingest.times import TimeReader
 from weibo_mood.warehouse.schemas import TIME
 
 _EMPTY = {"", "无", "-", "nan", "NaN", "None", "null", "NULL"}
-_MID = re.compile(r"[3-9][0-9]{15}")
-_BID = re.compile(r"(?![0-9]+$)[0-9a-zA-Z]{9}")
-_BASE_62 = {digit: value for value, digit in enumerate(string.digits + string.ascii_letters)}
-_ROUNDED_BY_EXCEL = re.compile(r"\d([.,]\d+)?[eE]\+?\d+")
 _COUNT = re.compile(r"(\d{1,15}(?:\.\d+)?(?:e\+?\d)?)(万|w|亿|k|千)?\+?")
 _COUNT_UNITS = {None: 1, "k": 1e3, "千": 1e3, "万": 1e4, "w": 1e4, "亿": 1e8}
 # In place of a zero, Weibo's pages show the button's name.
 _BUTTONS = {"赞", "转发", "评论", "回复"}
 _CLOCK_ONLY = re.compile(r"\s*\d\d?:\d\d(:\d\d)?\s*")
-# The upper bits of a Weibo id count seconds from this Unix time.
-_MID_EPOCH = 515_483_463
 
 Texts = list[str | None]
 
@@ -40,22 +35,16 @@ class DetailReader:
             for detail, found in find_details(table.header).items()
         }
         self._times = TimeReader(self._time_column)
-        names = [plain(name) for name in table.header]
-        self._are_comments = (
-            bool(self._columns["comment_id"])
-            or "commentuser" in names
-            or names[table.text_column].startswith(("评论", "評論", "comment"))
-        )
         self._unread: Counter[str] = Counter()
         self._first_unread: dict[str, str] = {}
 
     def read(self, batch: Batch) -> dict[str, Any]:
         """Columns of the warehouse's `texts`, and `weibo_id`; those the file lacks are left out."""
         found = self._identities(batch)
-        for detail in ("topic", "author", "author_name"):
+        for detail in ("topic", "author"):
             if self._columns[detail]:
                 found[detail] = self._texts(detail, batch)
-        for detail in ("likes", "reposts", "comments"):
+        for detail in COUNTS:
             if self._columns[detail]:
                 found[detail] = self._counts(detail, batch)
         if self._columns["time"] or self._columns["date"]:
@@ -67,52 +56,62 @@ class DetailReader:
 
     def notes(self) -> list[str]:
         return [
-            f"{self._first_unread[detail]} can't be read as {detail}. "
-            f"{rows:,} such {'row is' if rows == 1 else 'rows are'} kept without it."
-            for detail, rows in self._unread.items()
+            f"{self._first_unread[problem]} {problem}. "
+            f"{rows:,} such {'row is' if rows == 1 else 'rows are'} kept, without that value."
+            for problem, rows in self._unread.items()
         ]
 
-    def _identities(self, batch: Batch) -> dict[str, Any]:
-        own = ["comment_id", "id"] if self._are_comments else ["post_id", "id"]
-        if not any(self._columns[detail] for detail in (*own, "bid", "post_id", "parent", "link")):
-            return {}
-        ids = self._ids(next((detail for detail in own if self._columns[detail]), "id"), batch)
-        parents = self._ids(
-            "post_id" if self._are_comments and self._columns["post_id"] else "parent", batch
+    @cached_property
+    def _are_comments(self) -> bool:
+        names = [plain(name) for name in self._table.header]
+        if self._columns["comment_id"] or "commentuser" in names:
+            return True
+        if names[self._table.text_column].startswith(("评论", "評論", "comment")):
+            return True
+        if not (self._columns["id"] and self._columns["post_id"]):
+            return False
+        first = next(self._table.batches())  # Two Weibo ids: its own, and its post's.
+        pairs = zip(*(self._texts(detail, first) for detail in ("id", "post_id")), strict=True)
+        return any(
+            ids.weibo_ids([own for own, post in pairs if own != (ids.from_bid(post) or post)])
         )
-        if not self._are_comments and self._columns["bid"]:  # A bid survives a spreadsheet.
-            ids = [_mid(bid) or id for bid, id in zip(self._texts("bid", batch), ids, strict=True)]
-        weibo_ids = [id if id and _MID.fullmatch(id) else None for id in ids]
-        linked = parents if self._are_comments else weibo_ids
-        kind = "comment" if self._are_comments else "post"
-        return {
-            "id": ids,
-            "weibo_id": weibo_ids,
-            "kind": [kind if id or self._are_comments else None for id in weibo_ids],
-            "parent": parents,
-            "link": [
-                link
-                if link and link.startswith(("http://", "https://"))
-                else f"https://m.weibo.cn/detail/{id}"
-                if id and _MID.fullmatch(id)
-                else None
-                for link, id in zip(self._texts("link", batch), linked, strict=True)
-            ],
-        }
 
-    def _ids(self, detail: str, batch: Batch) -> Texts:
-        ids = self._texts(detail, batch)
+    def _identities(self, batch: Batch) -> dict[str, Any]:
+        present = {detail for detail, columns in self._columns.items() if columns}
+        if present.isdisjoint(["id", "comment_id", "post_id", "bid", "parent", "link"]):
+            return {}
+        if self._are_comments:
+            own = self._ids("comment_id" if "comment_id" in present else "id", batch)
+            parents = self._ids("post_id" if "post_id" in present else "parent", batch)
+            mids, linked = ids.weibo_ids(own), ids.weibo_ids(parents)
+            kinds: Texts = ["comment"] * len(own)
+        else:
+            own = self._ids("post_id" if "post_id" in present else "id", batch, or_bid=True)
+            parents = self._ids("parent", batch)
+            mids = linked = ids.weibo_ids(own)
+            kinds = [mid and "post" for mid in mids]
+        links = list(map(ids.link_to, linked, self._texts("link", batch)))
+        return {"id": own, "weibo_id": mids, "kind": kinds, "parent": parents, "link": links}
+
+    def _ids(self, detail: str, batch: Batch, or_bid: bool = False) -> Texts:
+        found = self._texts(detail, batch)
         if detail == "post_id":
-            ids = [_mid(id) or id for id in ids]
-        for row, id in enumerate(ids):
+            found = [ids.from_bid(id) or id for id in found]
+        if or_bid:  # A bid survives the spreadsheet that rounds the number.
+            found = [
+                id
+                if id and id.isdigit() and len(id) == 16 and id[-1] != "0"
+                else ids.from_bid(bid) or id
+                for id, bid in zip(found, self._texts("bid", batch), strict=True)
+            ]
+        for row, id in enumerate(found):
             if id and not id.isdigit():
-                if _ROUNDED_BY_EXCEL.fullmatch(id) and "+" in id:
-                    what = "the id" if detail in ("id", "comment_id") else "a post's id"
-                    self._note(f"{what}, for a spreadsheet has rounded it", id, batch.numbers[row])
-                    ids[row] = None
-                elif (bare := id.strip("'=\"").removesuffix(".0")).isdigit():
-                    ids[row] = bare  # Guarded from Excel, or passed through pandas.
-        return ids
+                found[row] = None if ids.is_rounded(id) else ids.bare(id)
+                if found[row] is None:
+                    column = self._table.header[self._columns[detail][0][0]].strip()
+                    problem = f"in {column} is an id that a spreadsheet has rounded"
+                    self._note(problem, id, batch.numbers[row])
+        return found
 
     def _counts(self, detail: str, batch: Batch) -> list[int | None]:
         return [
@@ -132,7 +131,7 @@ class DetailReader:
             count = float(found[1]) * _COUNT_UNITS[found[2]]
             if count < 1e15 and (found[2] or count.is_integer()):
                 return round(count)
-        self._note(f"a number of {detail}", text, number)
+        self._note(f"is not a number of {detail}", text, number)
         return None
 
     def _time_array(self, batch: Batch, weibo_ids: Texts | None) -> pa.Array:
@@ -143,9 +142,13 @@ class DetailReader:
             if written in _EMPTY:
                 continue
             if weibo_ids and (id := weibo_ids[row]):  # 5分钟前 and 07月31日 lack what the id has.
-                seconds[row] = (int(id) >> 22) + _MID_EPOCH
+                seconds[row] = ids.posted_at(id)
             else:
-                self._note("a time with its year and day", written, batch.numbers[row])
+                self._note(
+                    "is not a time with a year, such as 2024-03-25 18:30",
+                    written,
+                    batch.numbers[row],
+                )
         return pa.array([found and round(found * 1e6) for found in seconds], pa.int64()).cast(TIME)
 
     def _time_cells(self, batch: Batch) -> list[Any]:
@@ -179,25 +182,13 @@ class DetailReader:
 
     def _texts(self, detail: str, batch: Batch) -> Texts:
         cells = self._cells(detail, batch)
+        if not self._columns[detail]:
+            return cells
         if set(map(type, cells)) != {str}:
             cells = ["" if isinstance(cell, list | dict) else as_text(cell) for cell in cells]
         return [None if text in _EMPTY else text for text in map(str.strip, cells)]
 
-    def _note(self, what: str, cell: str, number: int) -> None:
-        if what not in self._first_unread:
-            self._first_unread[what] = f"{self._table.at(number)}: {cell[:40]}"
-        self._unread[what] += 1
-
-
-def _mid(bid: str | None) -> str | None:
-    """The number that a post's base-62 id stands for: 4 characters to each 7 digits."""
-    if not bid or not _BID.fullmatch(bid):
-        return None
-    mid = ""
-    for group in (bid[:1], bid[1:5], bid[5:]):
-        value = 0
-        for digit in group:
-            value = value * 62 + _BASE_62[digit]
-        mid += f"{value:07}"
-    mid = mid.lstrip("0")
-    return mid if _MID.fullmatch(mid) else None
+    def _note(self, problem: str, cell: str, number: int) -> None:
+        if problem not in self._first_unread:
+            self._first_unread[problem] = f"{self._table.at(number)}: {cell[:40]!r}"
+        self._unread[problem] += 1

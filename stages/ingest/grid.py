@@ -52,7 +52,7 @@ def find_header(sample: Sample, chosen: str | None) -> Layout | None:
     return best
 
 
-def without_header(sample: Sample, chosen: str | None) -> Layout | None:
+def without_header(sample: Sample, chosen: str | None, may_be_prose: bool = False) -> Layout | None:
     """Columns by number if the user counts them, or a text beside what is plainly a label."""
     if not sample:
         return None
@@ -62,7 +62,7 @@ def without_header(sample: Sample, chosen: str | None) -> Layout | None:
         return Layout(numbers) if chosen in numbers else None
     if any(len(cells) != 2 for _, cells in sample):
         return None
-    labelled = [_are_labels([cells[side] for _, cells in sample]) for side in (0, 1)]
+    labelled = [_are_labels([cells[side] for _, cells in sample], may_be_prose) for side in (0, 1)]
     if sum(labelled) != 1:
         return None
     return Layout(["label", "text"] if labelled[0] else ["text", "label"])
@@ -107,9 +107,8 @@ def table_of(
             if number <= layout.header_row:
                 continue
             text = cells[text_column] if len(cells) == width else None
-            if text.__class__ is str and text != text_name and text.strip():
-                yield number, cells
-            elif cells == [""] and width == 1:  # A text given as "" is a row.
+            usual = isinstance(text, str) and text != text_name and text.strip()
+            if usual or (width == 1 and text == ""):  # A text given as "" is a row.
                 yield number, cells
             elif not any(as_text(cell).strip() for cell in cells):
                 yield number, ()
@@ -128,7 +127,7 @@ def _filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _are_labels(cells: list[str]) -> bool:
+def _are_labels(cells: list[str], may_be_prose: bool) -> bool:
     labels = [normal_label(cell) or "" for cell in cells]
     distinct = set(labels) - {""}
     if distinct and distinct <= KNOWN_WORDS:
@@ -136,4 +135,4 @@ def _are_labels(cells: list[str]) -> bool:
     if all(is_number(label) and len(label) <= 2 for label in distinct):
         return bool(distinct) and (len(distinct) < len(labels) or distinct <= {"-1", "0", "1"})
     # A header's word would not come again below it.
-    return labels.count(labels[0]) > 1 and len(distinct) * 4 <= len(labels)
+    return not may_be_prose and labels.count(labels[0]) > 1 and len(distinct) * 4 <= len(labels)

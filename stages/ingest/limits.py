@@ -9,7 +9,6 @@ LABEL_CHARACTERS = 64
 
 # Workbooks, JSON and XML documents are held whole. The other forms stream, at any size.
 DOCUMENT_BYTES = 512 << 20
-SHEET_CELLS = 50_000_000
 
 # Real text packs about 3 to 1. Below the allowance, any ratio passes.
 UNPACKING_RATIO = 200

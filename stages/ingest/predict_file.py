@@ -1,6 +1,7 @@
 """`predict --file`: the user's table back, every row and column in order, with its moods."""
 
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,12 +14,14 @@ import pyarrow as pa
 from weibo_mood.errors import InputError
 from weibo_mood.progress import log, progress
 from weibo_mood.stages.ingest import xlsx
+from weibo_mood.stages.ingest.columns import COUNTS, find_details
 from weibo_mood.stages.ingest.options import ReadOptions
 from weibo_mood.stages.ingest.reader import read_table
 from weibo_mood.stages.ingest.source import Source
 from weibo_mood.stages.ingest.table import Batch, Table
 from weibo_mood.stages.ingest.writer import cell_text, form_of, python_rows, write_rows
 
+_COUNT = re.compile(r"0|[1-9][0-9]{0,9}")
 # A column of any other kind, or mix of kinds, is text in Parquet.
 _PARQUET_TYPES = {
     frozenset({bool}): pa.bool_(),
@@ -86,12 +89,16 @@ def predict_file(
     added = scorer.columns([""], advance=lambda _: None).schema
     fields = [*_set_aside(list(survey.fields.values()), added.names), *added]
     whole_rows = len(survey.fields) == len(table.header)
+    details = find_details(table.header) if form == "xlsx" else {}
+    counts = [index for name in COUNTS for index, _ in details.get(name, [])]
 
     def scored() -> Iterator[Sequence[Sequence[Any]]]:
         with progress(f"Scoring {table.name}", survey.rows) as advance:
             for batch in _batches(table):
                 moods = python_rows(scorer.columns(batch.texts, advance=advance))
                 rows = batch.rows
+                if counts:
+                    rows = [_with_numbers(row, counts) for row in rows]
                 if not whole_rows:
                     rows = [[row[index] for index in survey.fields] for row in rows]
                 yield [(*row, *mood) for row, mood in zip(rows, moods, strict=True)]
@@ -103,6 +110,15 @@ def predict_file(
 def _batches(table: Table) -> Iterator[Batch]:
     # In a lone column an empty row is an empty text, and the rows below must keep their places.
     return table.batches(keep_gaps=len(table.header) == 1)
+
+
+def _with_numbers(row: Sequence[Any], counts: list[int]) -> list[Any]:
+    """A CSV's counts as numbers, so that a workbook sorts by them."""
+    cells = list(row)
+    for index in counts:
+        if isinstance(cells[index], str) and _COUNT.fullmatch(cells[index]):
+            cells[index] = int(cells[index])
+    return cells
 
 
 def _survey(table: Table, form: str) -> _Survey:

@@ -21,7 +21,7 @@ _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 # A line that starts with an emoticon, such as [泪], is not JSON.
 _JSON_START = re.compile(r'(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _XML_START = re.compile(r"<(\?xml|!doctype|html)", re.IGNORECASE)
-_PARQUET_BATCH_ROWS = 8192
+_PARQUET_BATCH_ROWS = 1024
 
 
 def read_table(path: Path, options: ReadOptions) -> Table:
@@ -51,7 +51,8 @@ def _read_parquet(source: Source, options: ReadOptions) -> Table:
             size = sum(parquet.metadata.row_group(group).total_byte_size for group in groups)
     except (pa.ArrowException, OSError) as error:
         raise damaged(error) from None
-    source.check_unpacked(size, held_whole=False)
+    cells = parquet.metadata.num_rows * len(schema)  # Runs of one value take next to no bytes.
+    source.check_unpacked(max(size, cells), held_whole=False)
 
     def rows() -> Iterator[Row]:
         number = 1

@@ -43,11 +43,9 @@ def read_json(source: Source, options: ReadOptions) -> Table:
 def _is_json_lines(source: Source) -> bool:
     start = source.start(limits.ROW_CHARACTERS).lstrip("\ufeff").strip()
     first, *rest = re.split(r"[\r\n]", start, maxsplit=1)
-    if not rest or first.startswith("["):
+    if first.startswith("[") or first.strip() == "{":
         return False
-    return first.rstrip().endswith(("}", '"')) or (
-        source.suffix in _LINES_SUFFIXES and first.strip() != "{"
-    )
+    return source.suffix in _LINES_SUFFIXES or (bool(rest) and first.rstrip().endswith("}"))
 
 
 def _json_lines(source: Source) -> Iterator[tuple[int, Any]]:
@@ -99,13 +97,6 @@ def _records_in(file: str, document: Any, options: ReadOptions) -> list[Any]:
     lists = dict(_lists_of_objects(document, ""))
     if options.sheet:
         return lists[choose_sheet(file, list(lists), options.sheet)]
-    if any(names_text(key, options.text_column) for key in document):
-        if not any(
-            names_text(path.rpartition(".")[2], options.text_column)
-            or names_text(path.partition(".")[0], options.text_column)
-            for path in lists
-        ):
-            return _from_columns(document) or [document]
     with_texts = [
         path
         for path, records in lists.items()
@@ -122,6 +113,8 @@ def _records_in(file: str, document: Any, options: ReadOptions) -> list[Any]:
         )
     if with_texts:
         return lists[with_texts[0]]
+    if any(names_text(key, options.text_column) for key in document):
+        return _from_columns(document) or [document]
     if document and all(isinstance(value, dict) for value in document.values()) and not lists:
         return list(document.values())
     return max(lists.values(), key=len, default=[document])

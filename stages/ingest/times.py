@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone
 from functools import cached_property
 from typing import Any
@@ -29,7 +28,10 @@ _CLOCK = re.compile(
     r" ?(?P<after>[AP]M)? ?(?P<zone>Z|UTC|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?)?",
     re.IGNORECASE,
 )
-_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH_NAME = re.compile("|".join(_MONTHS), re.IGNORECASE)
+_WEIBO = re.compile(r"\w{3} (\w{3}) (\d\d) ([\d:]{8} [+-]\d{4}) (\d{4})")
+_DEFAULTS = (datetime(2000, 1, 1, tzinfo=BEIJING), datetime(2004, 3, 2, tzinfo=BEIJING))
 _LONGEST_TIME = 60
 
 
@@ -41,17 +43,20 @@ class TimeReader:
 
     def seconds(self, cell: Any) -> float | None:
         """Unix time, or None for a cell that doesn't say when."""
-        with suppress(ValueError, OverflowError):
-            if isinstance(cell, date):
-                return _unix(datetime.fromisoformat(cell.isoformat()))
-            text = as_text(cell)
-            if text[4:5] == "-" and text[7:8] == "-":
-                try:
-                    return _unix(datetime.fromisoformat(text))
-                except ValueError:
-                    pass
-            return self._spelt(_tidy(text)) if len(text) <= _LONGEST_TIME else None
-        return None
+        try:
+            seconds = self._read(cell.isoformat() if isinstance(cell, date) else as_text(cell))
+        except (ValueError, OverflowError):
+            return None
+        # Programs write 1900 or 1970 for a time that they lack.
+        return seconds if seconds and _UNIX_SECONDS[0] <= seconds < _UNIX_SECONDS[1] else None
+
+    def _read(self, text: str) -> float | None:
+        if text[4:5] == "-" and text[7:8] == "-":
+            try:
+                return _unix(datetime.fromisoformat(text))
+            except ValueError:
+                pass
+        return self._spelt(_tidy(text)) if len(text) <= _LONGEST_TIME else None
 
     def _spelt(self, text: str) -> float | None:
         if _NUMBER.fullmatch(text):
@@ -62,10 +67,15 @@ class TimeReader:
             first, second, year, clock = found.groups()
             swap = int(first) != int(second) and self._day_comes_first
             return _from_parts(year, *((second, first) if swap else (first, second)), clock)
-        if _MONTH_NAME.search(text) and re.search(r"(?<![+\d-])(19|20)\d\d(?!\d)|-\d{4}\b", text):
-            first_day = datetime(1, 1, 1, tzinfo=BEIJING)
-            found_time = parser.parse(text, default=first_day, tzinfos={"CST": BEIJING})
-            return _unix(found_time) if found_time.year > 1 else None
+        if found := _WEIBO.fullmatch(text):
+            month, day, clock, year = found.groups()
+            return _from_parts(year, str(_MONTHS.index(month.lower()) + 1), day, clock)
+        if _MONTH_NAME.search(text):
+            # What the text leaves out comes from the default, so the two readings then differ.
+            one, other = (
+                parser.parse(text, default=day, tzinfos={"CST": BEIJING}) for day in _DEFAULTS
+            )
+            return _unix(one) if one == other else None
         return None
 
     @cached_property

@@ -9,6 +9,7 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    CellError,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -32,6 +33,11 @@ def read_workbook(source: Source, options: ReadOptions) -> Table:
     except PasswordError:
         raise InputError(f"{source.name} has a password. Save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile) as error:
+        if "Cell limit" in str(error):
+            raise InputError(
+                f"{source.name} has a sheet that spans too many cells ({error}). Clear the stray "
+                "cells far from its table, or save the table as CSV."
+            ) from None
         raise InputError(
             f"{source.name} is damaged or is no workbook ({error}). Save it again as .xlsx or "
             "CSV; if it is an archive, unpack it."
@@ -83,12 +89,14 @@ def _choose_sheet(file: str, workbook: CalamineWorkbook, options: ReadOptions) -
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
     if sheet.start is None:
         return
-    for number, cells in enumerate(sheet.iter_rows(empty_as_none=True), 1):
-        yield number, [int(cell) if _is_whole(cell) else cell for cell in cells]  # type: ignore[arg-type]
+    for number, cells in enumerate(sheet.iter_rows(preserve_errors=True, empty_as_none=True), 1):
+        yield number, [cell if cell.__class__ is str else _as_shown(cell) for cell in cells]
 
 
-def _is_whole(cell: object) -> bool:
-    return isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**63
+def _as_shown(cell: object) -> object:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**63:
+        return int(cell)
+    return cell.value if isinstance(cell, CellError) else cell
 
 
 def _check_size(source: Source, file: BinaryIO) -> None:

@@ -79,7 +79,7 @@ class _Sheet:
             self._sheet.write_boolean(row, column, cell)
         elif isinstance(cell, float) and math.isnan(cell):
             return
-        elif isinstance(cell, int | float | Decimal) and abs(cell) < _LONG_NUMBER:
+        elif isinstance(cell, int | float | Decimal) and -_LONG_NUMBER < cell < _LONG_NUMBER:
             self._sheet.write_number(row, column, cell)
         elif isinstance(cell, date | time | timedelta) and getattr(cell, "year", 1900) >= 1900:
             if isinstance(cell, datetime) and cell.tzinfo:
