@@ -10,9 +10,8 @@ from pathlib import Path
 
 from weibo_mood.errors import InputError
 from weibo_mood.stages.ingest import label_sets
-from weibo_mood.stages.ingest.columns import listed
 from weibo_mood.stages.ingest.naming import dataset_and_split
-from weibo_mood.stages.ingest.options import ImportOptions
+from weibo_mood.stages.ingest.options import ImportOptions, readable
 from weibo_mood.stages.ingest.source import Source
 from weibo_mood.stages.ingest.staging import Staged, stage
 from weibo_mood.warehouse import imports
@@ -81,8 +80,9 @@ def import_files(
         for file in {file.record.import_id: file for file in files}.values():
             if file.record.label_set:
                 totals[file.record.label_set] += file.labels
-        for name, labels in totals.items() if check else ():
-            check(name, labels)  # type: ignore[misc]
+        if check:
+            for name, labels in totals.items():
+                check(name, labels)
         if not any(file.staged for file in files):
             return [_result(file) for file in files]
         with warehouse.transaction() as transaction:
@@ -96,7 +96,7 @@ def undo_imports(workspace: Workspace, which: Sequence[str | Path] = (LAST,)) ->
     warehouse = Warehouse(workspace)
     with warehouse.connect() as connection:
         known = imports.all_imports(connection)
-    chosen = dict.fromkeys(_find_import(known, str(name)) for name in which)
+    chosen = dict.fromkeys(_find_import(known, readable(str(name))) for name in which)
     with warehouse.transaction() as transaction:
         return [imports.undo(transaction, record) for record in chosen]
 
@@ -189,7 +189,7 @@ def _find_import(known: list[Import], name: str) -> Import:
         return (by_id or by_file)[0]
     choices = [f"{record.import_id} {record.dataset}/{record.file}" for record in known[:10]]
     raise InputError(
-        f"No one import is called {name}. The newest are: {listed(choices)}. Give one's id."
+        f"No one import is called {name}. The newest are: {', '.join(choices)}. Give one's id."
     )
 
 

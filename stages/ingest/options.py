@@ -6,8 +6,20 @@ from dataclasses import dataclass
 NONE = "none"
 
 
+def readable(argument: str) -> str:
+    """An argument or a file's name, with its Chinese intact under an ASCII locale too."""
+    return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+class _Typed:
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, str):
+                object.__setattr__(self, name, readable(value))
+
+
 @dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(_Typed):
     text_column: str | None = None
     label_column: str | None = None
     sheet: str | None = None
@@ -15,7 +27,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class ImportOptions:
+class ImportOptions(_Typed):
     dataset: str | None = None
     split: str | None = None
     label_set: str | None = None

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ import chardet
 
 from weibo_mood.errors import InputError
 from weibo_mood.stages.ingest import limits
+from weibo_mood.stages.ingest.options import readable
 
 _ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -22,15 +22,10 @@ _ENCODINGS = [
 _SAMPLE_BYTES = 1 << 20
 
 
-def readable_name(path: Path) -> str:
-    """The last part of a path, with its Chinese intact under an ASCII locale too."""
-    return os.fsencode(path.name).decode("utf-8", "replace")
-
-
 class Source:
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
-        self.name = readable_name(path)
+        self.name = readable(path.name)
         self.suffix = Path(self.name.lower().removesuffix(".gz")).suffix
         self._named_encoding = encoding
         if not path.exists():

@@ -1,21 +1,23 @@
 """A file read to its end and set down as Parquet, before the warehouse is touched."""
 
+import unicodedata
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from weibo_mood.keys import text_key
 from weibo_mood.progress import log, progress
 from weibo_mood.stages.ingest.details import DetailReader
 from weibo_mood.stages.ingest.labelled import LabelReader
 from weibo_mood.stages.ingest.options import ImportOptions
 from weibo_mood.stages.ingest.reader import read_table
 from weibo_mood.warehouse.imports import STAGED
-from weibo_mood.warehouse.texts import with_keys
 
-_UNKEYED = pa.schema(field for field in STAGED if field.name != "key")
+_WIDE_MARKS = {mark: unicodedata.normalize("NFKC", mark) for mark in "，！：？（）…～；\xa0\u3000"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ def stage(path: Path, options: ImportOptions, split: str | None, to: Path) -> St
     with (
         pq.ParquetWriter(to, STAGED, use_dictionary=False, write_statistics=False) as writer,
         progress(f"Reading {table.name}", None, "rows") as advance,
+        ThreadPoolExecutor(1) as background,
     ):
+        writing = background.submit(lambda: None)
         for batch in table.batches():
             size = len(batch.texts)
             columns = details.read(batch)
@@ -44,13 +48,25 @@ def stage(path: Path, options: ImportOptions, split: str | None, to: Path) -> St
                 "row": range(rows + 1, rows + size + 1),
                 "text": batch.texts,
                 "label": labels.read(batch),
+                "key": _keys(batch.texts),
             }
             if options.split or "published_split" not in columns:
                 columns["published_split"] = pa.repeat(pa.scalar(split, pa.string()), size)
-            arrays = [columns.get(field.name) or pa.nulls(size, field.type) for field in _UNKEYED]
-            writer.write_table(with_keys(pa.table(arrays, schema=_UNKEYED)))
+            arrays = [columns.get(field.name) or pa.nulls(size, field.type) for field in STAGED]
+            rows_read = pa.table(arrays, schema=STAGED)
+            writing.result()
+            writing = background.submit(writer.write_table, rows_read)
             rows += size
             advance(size)
+        writing.result()
     for note in details.notes():
         log.warning("%s", note)
     return Staged(to, rows, labels.counts, labels.implied, labels.origin, table.label or "")
+
+
+def _keys(texts: list[str]) -> list[int]:
+    """`text_key` of each. Its NFKC step is several times quicker on a text with nothing left to
+    change, so the commonest changes are made first."""
+    for mark, normal in _WIDE_MARKS.items():
+        texts = [text.replace(mark, normal) for text in texts]
+    return list(map(text_key, texts))

@@ -15,6 +15,7 @@ from weibo_mood.stages.ingest.table import as_text
 BEIJING = timezone(timedelta(hours=8))
 
 _EXCEL_DAY_ZERO = datetime(1899, 12, 30, tzinfo=BEIJING).timestamp()
+_UNIX_ZERO_IN_BEIJING = datetime.fromtimestamp(0, BEIJING).replace(tzinfo=None)
 _EXCEL_DAYS = (32_874, 73_051)  # 1990 to 2100
 _UNIX_SECONDS = (631_152_000, 4_102_444_800)
 _COMPACT_FORMATS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
@@ -98,7 +99,7 @@ def _tidy(text: str) -> str:
 
 
 def _unix(time: datetime) -> float:
-    return (time if time.tzinfo else time.replace(tzinfo=BEIJING)).timestamp()
+    return time.timestamp() if time.tzinfo else (time - _UNIX_ZERO_IN_BEIJING).total_seconds()
 
 
 def _from_number(text: str) -> float | None:
