@@ -18,7 +18,7 @@ from weibo_mood.stages.ingest.times import TimeReader
 from weibo_mood.warehouse.schemas import TIME
 
 _EMPTY = {"", "无", "-", "nan", "NaN", "None", "null", "NULL"}
-_COUNT = re.compile(r"(\d{1,15}(?:\.\d+)?(?:e\+?\d)?)(万|w|亿|k|千)?\+?")
+_COUNT = re.compile(r"(\d{1,15}(?:\.\d+)?(?:e\+?0?\d)?)(万|w|亿|k|千)?\+?")
 _COUNT_UNITS = {None: 1, "k": 1e3, "千": 1e3, "万": 1e4, "w": 1e4, "亿": 1e8}
 # In place of a zero, Weibo's pages show the button's name.
 _BUTTONS = {"赞", "转发", "评论", "回复"}
@@ -127,7 +127,8 @@ class DetailReader:
         if text in _BUTTONS:
             return 0
         tidy = re.sub(r"[, ](?=\d{3})| ", "", unicodedata.normalize("NFKC", text[:40]).lower())
-        if found := _COUNT.fullmatch(tidy):
+        # 1.000 may be a thousand.
+        if (found := _COUNT.fullmatch(tidy)) and not re.fullmatch(r"[1-9]\d{0,2}\.000", tidy):
             count = float(found[1]) * _COUNT_UNITS[found[2]]
             if count < 1e15 and (found[2] or count.is_integer()):
                 return round(count)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from statistics import median_high
 from typing import Any
 
 from weibo_mood.errors import InputError
@@ -71,10 +72,12 @@ def without_header(sample: Sample, chosen: str | None, may_be_prose: bool = Fals
 def no_text_column(name: str, sample: Sample, chosen: str | None) -> InputError:
     if not sample:
         return InputError(f"{name} is empty. Export it again.")
-    widest = max((cells for _, cells in sample[:_ROWS_ABOVE_HEADER]), key=_filled)
+    rows = [cells for _, cells in sample[:_ROWS_ABOVE_HEADER]]
+    usual_width = median_high(map(_used_width, rows))
+    header = next(cells for cells in rows if _used_width(cells) >= usual_width)
     return InputError(
         f"{name} has no {f'column {chosen}' if chosen else 'text column'}. Its columns are: "
-        f"{listed(widest)}. Name one with --text-column; if the file has no header, give the "
+        f"{listed(header)}. Name one with --text-column; if the file has no header, give the "
         "column's number."
     )
 
@@ -125,6 +128,10 @@ def _repeats(cells: Sequence[Any], header: list[str]) -> bool:
 
 def _filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
+
+
+def _used_width(cells: Sequence[str]) -> int:
+    return max(position for position, cell in enumerate(cells, 1) if cell.strip())
 
 
 def _are_labels(cells: list[str], may_be_prose: bool) -> bool:

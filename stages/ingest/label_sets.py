@@ -32,6 +32,7 @@ _LONGEST_NAME = 80
 
 def normal_label(cell: str) -> str | None:
     label = " ".join(unicodedata.normalize("NFKC", cell).lower().split())
+    label = label.strip("\u200b\ufeff ").rstrip(".。") or label
     if whole := _WHOLE_NUMBER.fullmatch(label):
         return whole[1]
     return None if label in _NO_LABEL else label

@@ -49,7 +49,7 @@ def _read_parquet(source: Source, options: ReadOptions) -> Table:
             parquet = pq.ParquetFile(file)
             schema, groups = parquet.schema_arrow, range(parquet.num_row_groups)
             size = sum(parquet.metadata.row_group(group).total_byte_size for group in groups)
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise damaged(error) from None
     cells = parquet.metadata.num_rows * len(schema)  # Runs of one value take next to no bytes.
     source.check_unpacked(max(size, cells), held_whole=False)

@@ -34,7 +34,7 @@ class Staged:
 def stage(path: Path, options: ImportOptions, split: str | None, to: Path) -> Staged:
     table = read_table(path, options.read)
     labels, details = LabelReader(table, options.read.label_column), DetailReader(table)
-    rows = 0
+    rows = empty = 0
     with (
         pq.ParquetWriter(to, STAGED, use_dictionary=False, write_statistics=False) as writer,
         progress(f"Reading {table.name}", None, "rows") as advance,
@@ -57,8 +57,11 @@ def stage(path: Path, options: ImportOptions, split: str | None, to: Path) -> St
             writing.result()
             writing = background.submit(writer.write_table, rows_read)
             rows += size
+            empty += batch.texts.count("")
             advance(size)
         writing.result()
+    if empty:
+        log.info("%s: no text in %s of %s rows.", table.name, f"{empty:,}", f"{rows:,}")
     for note in details.notes():
         log.warning("%s", note)
     return Staged(to, rows, labels.counts, labels.implied, labels.origin, table.label or "")

@@ -32,7 +32,7 @@ def read_workbook(source: Source, options: ReadOptions) -> Table:
                 return _choose_sheet(source.name, workbook, options)
     except PasswordError:
         raise InputError(f"{source.name} has a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         if "Cell limit" in str(error):
             raise InputError(
                 f"{source.name} has a sheet that spans too many cells ({error}). Clear the stray "

@@ -22,6 +22,7 @@ BAD = {
         "编号,日期,留言\n1,2,好\n",
         "columns are: 编号, 日期, 留言. Name one with --text-",
     ),
+    "indexed.csv": ("标题\n,留言\n0,好\n1,差\n", "columns are: 留言. Name"),
     "not-a-header.csv": ("编号,种类,留言\n1,评论,好\n2,转发,差\n", "no text column"),
     "unnamed.txt": ("甲\t乙\t丙\n1\t2\t好\n", "no text column"),
     "unnamed.jsonl": ('{"留言": "好"}', "columns are: 留言"),

@@ -170,7 +170,7 @@ def test_a_relative_time_comes_from_the_id_or_is_reported(tmp_path, workspace, n
 
 
 def test_counts_as_weibo_shows_them(tmp_path, workspace, notes):
-    cells = ["12", "1.2万", "100万+", "1,234", "１２", "3.0", "赞", "", "很多", "1.234"]
+    cells = ["12", "1.2万", "100万+", "1,234", "１２", "0.3E+01", "赞", "", "很多", "1.000"]
     import_files(workspace, [save(tmp_path / "a.csv", [("text", "点赞数"), *enumerate(cells)])])
     likes = [count for (count,) in query(workspace, "SELECT likes FROM texts ORDER BY text")]
     assert likes == [12, 12_000, 1_000_000, 1234, 12, 3, 0, None, None, None]

@@ -37,6 +37,7 @@ LAYOUTS = {
     "notes": [("# exported today",), ("导出人", "某单位"), *TABLE],
     "empty rows": [TABLE[0], (), *ROWS[:2], ("", ""), (" ",), *ROWS[2:], ("", ""), ()],
     "case and spaces": [(" TEXT", "Label "), *((t, f" {label.upper()} ") for t, label in ROWS)],
+    "a full stop": [TABLE[0], *((text, f"{label}。") for text, label in ROWS)],
     "Chinese names": [("情绪", "评论内容"), *((label, text) for text, label in ROWS)],
     "an offset": [(), *(("", *row) for row in TABLE)],
     "a trailing separator": [(*row, "") for row in TABLE],
