@@ -41,7 +41,7 @@ def check(reply: Reply) -> None:
         raise Failed(status)
     if reply.body.lstrip().startswith(b"{"):
         if b"-100" in reply.body[:200] or reply.status != 200:
-            data_of(reply.body)
+            _raise_if_final(reply.body)
     elif (title := _TITLE.search(reply.body)) and any(t in title[1] for t in _LOGIN_TITLES):
         raise Stop("login", "the reply is the login page")
     if reply.status == 401:
@@ -67,8 +67,19 @@ def data_of(body: bytes) -> dict[str, Any]:
         message = str(data.get("message") or data.get("msg") or "")
         if str(data.get("error_code")) == str(_DELETED) or _MISSING_WORDS.search(message):
             raise Missing
-        raise Failed(f"Weibo's error {message[:60]!r}")
+        # Never cut: half of an echoed cookie would escape the check that removes it.
+        raise Failed(f"Weibo's error {message if len(message) < 200 else 'page'!r}")
     return data
+
+
+def _raise_if_final(body: bytes) -> None:
+    """Whatever its status, a JSON reply may ask for a login or say that the post is gone."""
+    try:
+        data_of(body)
+    except Missing:
+        raise
+    except Failed:
+        return
 
 
 def _sent_to(url: str, otherwise: str) -> Stop:

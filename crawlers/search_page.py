@@ -21,7 +21,9 @@ def _classed(tag: str, name: str) -> str:
 
 _CARD = "div[@action-type='feed_list_item']"
 _CARDS = etree.XPath(f"//{_CARD}")
-_RECOMMENDED = etree.XPath(f"//{_classed('div', 'm-error')}/following::{_CARD}")
+_RECOMMENDED = etree.XPath(
+    f"//{_classed('div', 'm-error')}[contains(., '感兴趣')]/following::{_CARD}"
+)
 _NO_RESULT = etree.XPath(f"//{_classed('div', 'card-no-result')}")
 _PAGER = etree.XPath(f"//{_classed('ul', 's-scroll')}/li")
 _NEXT = etree.XPath(f"//{_classed('a', 'next')}")
@@ -51,12 +53,14 @@ class SearchPage:
 
 
 def read_search_page(body: bytes, now: int, window: Span) -> SearchPage:
-    root = etree.HTML(body + b"<p>", etree.HTMLParser(encoding="utf-8"))
+    root = etree.HTML(body, etree.HTMLParser(encoding="utf-8"))
+    if root is None:
+        raise Failed("throttled", retries=RELOADS)
     cards = _CARDS(root)
     if _NO_RESULT(root):
         return SearchPage(no_result=True, recommended=len(cards))
     if not cards:
-        if _SIGNS_OF_POSTS(root) or _POST_LINK.search(body.decode(errors="replace")):
+        if _SIGNS_OF_POSTS(root):
             raise Stop("layout", "a search page has posts, but not in the known cards")
         raise Failed("throttled", retries=RELOADS)
     recommended = set(_RECOMMENDED(root))
