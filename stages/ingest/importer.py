@@ -67,6 +67,7 @@ def import_files(
     paths: Sequence[str | Path],
     options: ImportOptions = ImportOptions(),  # noqa: B008  It is frozen.
     check: Check | None = None,
+    dry_run: bool = False,
 ) -> list[ImportResult]:
     """`check(label_set, rows_per_label)` may raise, and then nothing is written."""
     if options.label_set is not None:
@@ -83,7 +84,7 @@ def import_files(
         if check:
             for name, labels in totals.items():
                 check(name, labels)
-        if not any(file.staged for file in files):
+        if dry_run or not any(file.staged for file in files):
             return [_result(file) for file in files]
         with warehouse.transaction() as transaction:
             # Another import may have started a label set since the snapshot.
