@@ -30,6 +30,11 @@ FLOODS = f"""
     SELECT text_id, copies, count(*) OVER () AS floods, (sum(copies) OVER ())::BIGINT AS flooded
     FROM counted WHERE copies >= {FLOOD_COPIES} ORDER BY copies DESC, text_id LIMIT 5"""
 
+COMMONEST_SHORT_TEXT = f"""
+    SELECT min(text_id) AS text_id, count(*) AS copies
+    FROM counted WHERE characters < {SHORTEST_COPY}
+    GROUP BY digest ORDER BY copies DESC, text_id LIMIT 1"""
+
 MOST_LIKED = """
     SELECT mood, text_id
     FROM (
@@ -177,7 +182,7 @@ UNLABELLED_SAMPLE = f"""
 
 def mood_over_time(unit: str, first: datetime, last: datetime) -> str:
     return f"""
-    SELECT date_trunc('{unit}', time)::TIMESTAMP AS start, mood, count(*) AS texts
+    SELECT date_trunc('{unit}', time)::TIMESTAMP AS start, topic, mood, count(*) AS texts
     FROM counted WHERE time BETWEEN '{first}' AND '{last}'
     GROUP BY ALL ORDER BY ALL"""
 

@@ -25,6 +25,7 @@ _WORD_SAMPLE = 9000
 _TURN_SAMPLE = 300
 _WORDS_SHOWN = 12
 _TOPICS_COMPARED = 12
+_REFRAIN_COPIES, _REFRAIN_SHARE = 20, 0.05
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,11 @@ class Analysis:
     gaps: list[Gap]
     timeline: Timeline | None
     turns: list[tuple[Turn, Voice]]
+    topic_turns: dict[str, list[Turn]]
     voices: dict[str, Voice]
     sample_per_mood: int
     floods: list[Row]
+    refrain: Row | None  # A text too short to be taken for a copy, but common enough to mention.
     posts: dict[int, Row]
     queries: dict[str, list[str]]
 
@@ -73,10 +76,13 @@ def analyse(
     [totals] = queries.rows(sql.TOTALS)
     evidence = _evidence(queries, labels, learnt_keys)
     shares = estimate_shares(list(evidence.values()), labels)
-    topics = {name: estimate_shares([topic], labels) for name, topic in evidence.items()}
+    by_size = sorted(evidence, key=lambda name: -evidence[name].predicted.sum())
+    topics = {name: estimate_shares([evidence[name]], labels) for name in by_size}
     timeline = read_timeline(queries, labels, gaps)
     turns = find_turns(timeline.counts) if timeline else []
     floods, most_liked = queries.rows(sql.FLOODS), queries.rows(sql.MOST_LIKED)
+    common = max(_REFRAIN_COPIES, _REFRAIN_SHARE * shares.total)
+    refrains = [row for row in queries.rows(sql.COMMONEST_SHORT_TEXT) if row["copies"] >= common]
 
     sample_per_mood = _WORD_SAMPLE // int(np.count_nonzero(shares.counts))
     mood_sample = sql.mood_sample(sample_per_mood)
@@ -95,7 +101,7 @@ def analyse(
         for label, passages in moods.items()
     }
     turn_voices = [_turn_voice(turn, parts, sampled) for turn in turns]
-    quoted = [row["text_id"] for row in floods]
+    quoted = [row["text_id"] for row in floods + refrains]
     for voice in (*voices.values(), *turn_voices):
         quoted += voice.typical + voice.liked
 
@@ -112,13 +118,15 @@ def analyse(
         labels=labels,
         totals=totals,
         shares=shares,
-        topics=dict(sorted(topics.items(), key=lambda topic: -topic[1].total)),
+        topics=topics,
         gaps=gaps,
         timeline=timeline,
         turns=list(zip(turns, turn_voices, strict=True)),
+        topic_turns=_topic_turns(timeline, list(topics)[:_TOPICS_COMPARED]),
         voices=voices,
         sample_per_mood=sample_per_mood,
         floods=floods,
+        refrain=next(iter(refrains), None),
         posts={row["text_id"]: row for row in queries.posts(quoted)},
         queries={name: list(map(queries.standalone, own)) for name, own in behind.items()},
     )
@@ -142,6 +150,15 @@ def _evidence(
         for row in queries.rows(sql.UNLABELLED_SAMPLE):
             topics[row["topic"]].others.append(row)
     return dict(topics)
+
+
+def _topic_turns(timeline: Timeline | None, topics: list[str]) -> dict[str, list[Turn]]:
+    """Topics taken together can turn just because one of them grew, so each is tried alone too."""
+    if not timeline or len(topics) < 2:
+        return {}
+    return {
+        name: find_turns(timeline.by_topic[name]) for name in topics if name in timeline.by_topic
+    }
 
 
 def _turn_sample(timeline: Timeline, turn: Turn, labels: list[str]) -> str:

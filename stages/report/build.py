@@ -69,7 +69,7 @@ def write_report(
     say, settings = Wording(language, scorer.labels), load_settings(workspace).text
     start, end = _clock_time(since, 0), _clock_time(until, 1)
     if start and end and start >= end:
-        raise InputError(f"--since ({since}) is not before --until ({until}). Swap them.")
+        raise InputError("--since is not before --until. Swap them.")
     _check_outputs(out, figures, file)
 
     with (
@@ -127,7 +127,9 @@ def _check_outputs(out: Path | None, figures: Path | None, file: Path | None) ->
             raise InputError(f"{path} is the input, and would be overwritten. Write elsewhere.")
         try:
             folder = next(folder for folder in path.absolute().parents if folder.exists())
-            (path.open("r+b") if path.exists() else tempfile.TemporaryFile(dir=folder)).close()
+            tempfile.TemporaryFile(dir=folder).close()
+            if path.exists():
+                path.open("r+b").close()
         except OSError as error:
             raise InputError(
                 f"{path} can't be written ({error.strerror}). Close it if Excel has it open, or "

@@ -1,7 +1,6 @@
 """The findings: a few plain sentences, each made only where the data bears it out."""
 
 import math
-from datetime import datetime
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from weibo_mood.stages.report.turns import SMALLEST_SHIFT
 from weibo_mood.stages.report.wording import Wording, interval, number, percent
 
 _FEW_TEXTS = 30
-_TEXTS_TO_CALL_STEADY = 200
 _PEAK_RATIO = 2
 _TURNS_TOLD = 2
 
@@ -23,6 +21,7 @@ def findings(analysis: Analysis, say: Wording) -> list[str]:
         _peak(analysis, say),
         _topics(analysis, say),
         _floods(analysis, say),
+        _refrain(analysis, say),
         say("found_gaps", hours=number(_hours(analysis.gaps))) if analysis.gaps else None,
         _basis(analysis, say),
     ]
@@ -36,7 +35,6 @@ def _leading_mood(analysis: Analysis, say: Wording) -> str:
         sentence = say("found_only", **values)
     else:
         second = rest[0]
-        # The margins add up, since a text taken from one mood tends to go to the other.
         clear = shares.low[first] > shares.high[second]
         sentence = say(
             "found_lead" if clear else "found_close",
@@ -65,9 +63,7 @@ def _turns(analysis: Analysis, say: Wording) -> list[str]:
     if not timeline:
         return []
     if not analysis.turns:
-        volume = timeline.volume
-        enough = volume.sum() - volume.max() >= _TEXTS_TO_CALL_STEADY
-        return [say("found_steady")] if enough else []
+        return [say("found_steady")] if timeline.could_turn else []
     largest = sorted(analysis.turns, key=lambda pair: -np.abs(pair[0].shift).max())[:_TURNS_TOLD]
     sentences = []
     for turn, voice in sorted(largest, key=lambda pair: pair[0].at):
@@ -125,11 +121,19 @@ def _floods(analysis: Analysis, say: Wording) -> str | None:
     return say("found_floods", flooded=say.texts(top["flooded"]), copies=number(top["copies"]))
 
 
+def _refrain(analysis: Analysis, say: Wording) -> str | None:
+    if not analysis.refrain:
+        return None
+    text, copies = analysis.posts[analysis.refrain["text_id"]]["text"], analysis.refrain["copies"]
+    share = percent(copies / analysis.shares.total)
+    return say("found_refrain", text=say.quoted(text), copies=number(copies), share=share)
+
+
 def _hours(gaps: list[Gap]) -> int:
     """Time that several data sets lack counts once."""
     seconds, reached = 0.0, min(gap.since for gap in gaps)
     for gap in sorted(gaps, key=lambda gap: gap.since):
-        end: datetime = max(reached, gap.until)
+        end = max(reached, gap.until)
         seconds += (end - max(reached, gap.since)).total_seconds()
         reached = end
     return math.ceil(seconds / 3600)

@@ -3,7 +3,8 @@
 from unicodedata import east_asian_width
 
 from matplotlib.figure import Figure
-from matplotlib.text import Annotation
+from matplotlib.lines import Line2D
+from matplotlib.transforms import Transform, offset_copy
 
 from weibo_mood.stages.report.drawing import INK
 from weibo_mood.stages.report.wording import Wording, shortened
@@ -19,12 +20,19 @@ def add_key(figure: Figure, say: Wording, order: list[int], width: int) -> float
         name = fitted(say.moods[mood], 110)
         if left + 12 + text_width(name) > width:
             left, top = 0, top + 14
-        for offset, text, colour in ((0, "■", say.colours[mood]), (12, name, INK)):
-            place = {"xycoords": "figure fraction", "textcoords": "offset points"}
-            label = Annotation(text, (0, 1), (left + offset, -top), color=colour, **place)
-            figure.add_artist(label)
+        add_name(figure, figure.transFigure, (left, -top), name, say.colours[mood])
         left += 24 + text_width(name)
     return top + 8
+
+
+def add_name(
+    figure: Figure, frame: Transform, offset: tuple[float, float], name: str, colour: str
+) -> None:
+    """A mood's swatch and name, `offset` from the top left of `frame`."""
+    x, y = offset
+    swatch, text = (offset_copy(frame, figure, x + dx, y + 3, "points") for dx in (4, 11))
+    figure.add_artist(Line2D([0], [1], marker="s", ms=6, color=colour, transform=swatch))
+    figure.text(0, 1, name, transform=text, va="center_baseline")
 
 
 def text_width(text: str) -> float:

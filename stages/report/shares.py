@@ -104,9 +104,12 @@ def _corrected(
     prior = np.eye(size) / 2 + 1 / (2 * size)
     expected = confusion + prior
     mean = topic.labelled + topic.unlabelled @ (expected / expected.sum(axis=1, keepdims=True))
-    draws = random.gamma(topic.labelled, size=(_DRAWS, size))
-    for texts, seen in zip(topic.unlabelled, confusion + 2 * prior, strict=True):
-        draws += random.gamma(texts, size=(_DRAWS, 1)) * random.dirichlet(seen, _DRAWS)
+    draws = random.gamma(topic.labelled - confusion.sum(axis=0), size=(_DRAWS, size))
+    for texts, seen, imagined in zip(topic.unlabelled, confusion, prior, strict=True):
+        # A held-out row counts for itself and for its group, with one random weight for both.
+        weights = random.gamma(seen, size=(_DRAWS, size))
+        mix = weights + random.gamma(2 * imagined, size=(_DRAWS, size))
+        draws += weights + random.gamma(texts, size=(_DRAWS, 1)) * mix / mix.sum(1, keepdims=True)
     return mean, draws
 
 

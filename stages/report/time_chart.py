@@ -6,17 +6,20 @@ from datetime import datetime
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from weibo_mood.stages.report.analysis import Analysis
 from weibo_mood.stages.report.drawing import INK, Hotspot, add_axes
-from weibo_mood.stages.report.lettering import fitted
+from weibo_mood.stages.report.lettering import add_key, add_name, fitted
 from weibo_mood.stages.report.shares import wilson
 from weibo_mood.stages.report.timeline import Timeline
 from weibo_mood.stages.report.wording import Wording, number, percent
 
 MOST_STRIPS = 8
 _TOP, _VOLUME, _STRIP, _HEADING, _AXIS = 34, 105, 40, 22, 28  # Heights in points.
+_HATCHING: dict = {"facecolor": "none", "hatch": "////", "hatchcolor": "#8a94a2", "lw": 0}
+_DISC = 15
 _HOUR_STEPS = (1, 2, 3, 6, 12, 24, 48)
 
 
@@ -24,20 +27,21 @@ def draw_timeline(
     analysis: Analysis, timeline: Timeline, say: Wording, figure: Figure, width: int
 ) -> list[Hotspot]:
     present = [mood for mood in analysis.order if timeline.counts[:, mood].any()]
-    strips = present[:MOST_STRIPS] if len(present) > 1 else []
-    first_strip = _TOP + _VOLUME + _AXIS
-    bottom = first_strip + len(strips) * (_HEADING + _STRIP)
-    height = bottom + (_AXIS if strips else 0)
+    strips = present[:MOST_STRIPS] if timeline.shows_shares else []
+    head = _TOP + (add_key(figure, say, present, width) if strips != present else 0)
+    first_strip = head + _VOLUME + _AXIS
+    bottom = first_strip + len(strips) * (_HEADING + _STRIP) if strips else head + _VOLUME
+    height = bottom + _AXIS
     figure.set_size_inches(width / 72, height / 72)
     left = max(30, 8 + 5.5 * len(number(timeline.volume.max() * 1.05)))
-    panels = [add_axes(figure, left, _TOP, 14, _VOLUME)]
+    panels = [add_axes(figure, left, head, 14, _VOLUME)]
     _draw_volume(panels[0], timeline, say, present, width)
     for row, mood in enumerate(strips):
         top = first_strip + row * (_HEADING + _STRIP) + _HEADING
         panels.append(add_axes(figure, left, top, 14, _STRIP))
         _draw_share(panels[-1], timeline, mood, say.colours[mood], width)
-        _heading(panels[-1], "■", (0, 5), say.colours[mood])
-        _heading(panels[-1], fitted(say.moods[mood], width - 70), (12, 5))
+        name = fitted(say.moods[mood], width - 70)
+        add_name(figure, panels[-1].transAxes, (0, 5), name, say.colours[mood])
 
     gaps = _gap_spans(analysis, timeline)
     for axes in panels:
@@ -45,22 +49,25 @@ def draw_timeline(
         axes.grid(axis="y")
         across = axes.get_xaxis_transform()
         if gaps:
-            hatching = {"facecolor": "none", "hatch": "////", "hatchcolor": "#9aa3af", "lw": 0}
-            axes.broken_barh(gaps, (0, 1), transform=across, zorder=0.4, **hatching)
+            axes.broken_barh(gaps, (0, 1), transform=across, zorder=0.4, **_HATCHING)
         turns = [turn.at for turn, _ in analysis.turns]
         axes.vlines(turns, 0, 1, transform=across, color=INK, lw=0.8, ls=(0, (3, 2)))
     for axes in {panels[0], panels[-1]}:
         axes.set_xticks(*_ticks(timeline, say, width // 62))
     title = say("volume", unit=say(f"unit_{timeline.unit}"))
-    _heading(panels[0], f"{title}    ▨ {say('gap')}" if gaps else title, (-left, 22))
-    for count, (turn, _) in enumerate(analysis.turns, 1):
-        _mark_turn(panels[0], turn.at, count)
+    panels[0].annotate(title, (0, 1), (-left, 22), "axes fraction", "offset points")
+    if gaps:
+        key = Patch(label=say("gap"), **_HATCHING)
+        place = {"loc": "lower right", "bbox_to_anchor": (1, 1 + 14 / _VOLUME), "borderpad": 0}
+        panels[0].legend(handles=[key], fontsize=8.5, **place)
+    points_per_period = (width - left - 14) / len(timeline.counts)
+    _number_turns(panels[0], [turn.at for turn, _ in analysis.turns], points_per_period)
 
     hotspots = []
     for period in range(len(timeline.counts)):
         tip = _tip(timeline, period, present[:MOST_STRIPS], say)
         spot = Hotspot.over(panels[0], (period, period + 1), panels[0].get_ylim(), tip)
-        hotspots.append(replace(spot, height=(bottom - _TOP) / height))
+        hotspots.append(replace(spot, height=(bottom - head) / height))
     return hotspots
 
 
@@ -103,14 +110,16 @@ def _draw_share(axes: Axes, timeline: Timeline, mood: int, colour: str, width: i
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
 
 
-def _heading(axes: Axes, text: str, offset: tuple[float, float], colour: str = INK) -> None:
-    axes.annotate(text, (0, 1), offset, "axes fraction", "offset points", color=colour)
-
-
-def _mark_turn(axes: Axes, at: int, count: int) -> None:
-    place = (at, 1), (0, 8), axes.get_xaxis_transform(), "offset points"
+def _number_turns(axes: Axes, turns: list[int], points_per_period: float) -> None:
+    """Numbers that would overlap are moved apart, half of the way in each direction."""
+    exact = np.array(turns) * points_per_period
+    room = np.arange(len(turns)) * _DISC
+    pushed = np.maximum.accumulate(exact - room), np.minimum.accumulate((exact - room)[::-1])[::-1]
+    nudges = np.mean(pushed, axis=0) + room - exact
     disc = {"boxstyle": "circle,pad=0.22", "color": INK}
-    axes.annotate(str(count), *place, ha="center", va="center", size=8, color="white", bbox=disc)
+    for count, (at, nudge) in enumerate(zip(turns, nudges, strict=True), 1):
+        place = (at, 1), (nudge, 8), axes.get_xaxis_transform(), "offset points"
+        axes.annotate(str(count), *place, ha="center", va="center", size=8, color="w", bbox=disc)
 
 
 def _gap_spans(analysis: Analysis, timeline: Timeline) -> list[tuple[float, float]]:

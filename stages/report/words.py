@@ -14,10 +14,12 @@ from weibo_mood.stages.text.words import new_segmenter
 from weibo_mood.text_settings import TextSettings
 
 _EMOTICON = re.compile(r"(\[[^\[\]\s]{1,12}\])")
-_WORD = re.compile(r"[\u3400-\u9fff]|[^\W\d_].|.[^\W\d_]")
+# A letter and something more: a lone character is mostly a scrap of a word that jieba lacks.
+_WORD = re.compile(r"[^\W\d_].|.[^\W\d_]")
 _LONGEST_WORD = 20
 _FEWEST_TEXTS = 3
 _SMALLEST_Z = 2.0
+_SMALLEST_RATIO = 1.5
 _PRIOR_TEXTS = 20
 _READABLE_LENGTHS = range(10, 141)
 
@@ -51,6 +53,7 @@ class Vocabulary:
         )
         listed = files(__package__).joinpath("stop_words.txt").read_text("utf-8").split()
         self._stop_words = (set(listed) - own) | unwanted
+        self._own_words = own
         self._segmenter = new_segmenter()
         for word in sorted(own):
             self._segmenter.add_word(word)
@@ -59,7 +62,7 @@ class Vocabulary:
         parts = _EMOTICON.split(text.lower())
         found = set(self._segmenter.cut(" ".join(parts[::2]))) - self._stop_words
         kept = {word for word in found if _WORD.search(word) and len(word) <= _LONGEST_WORD}
-        return frozenset(kept | (set(parts[1::2]) - self._stop_words))
+        return frozenset(kept | (found & self._own_words) | (set(parts[1::2]) - self._stop_words))
 
 
 def read_words(path: Path) -> list[str]:
@@ -92,7 +95,7 @@ def distinctive_words(
                 continue
             elsewhere = sum(weights[other] * counts[other][word] for other in others) / stood_for
             z = _z_score(count, inside, elsewhere * outside, outside)
-            if z >= _SMALLEST_Z:
+            if z >= _SMALLEST_Z and count / inside >= _SMALLEST_RATIO * elsewhere:
                 found.append(Word(word, z, count / inside, elsewhere))
         ranked[name] = sorted(found, key=lambda word: (-word.z, word.word))
     return ranked
@@ -103,8 +106,6 @@ def _z_score(first: float, first_texts: int, second: float, second_texts: int) -
     held, lacked = max(0.5, _PRIOR_TEXTS * rate), max(0.5, _PRIOR_TEXTS * (1 - rate))
     a, b = first + held, first_texts - first + lacked
     c, d = second + held, second_texts - second + lacked
-    if first / first_texts <= second / second_texts:
-        return 0.0
     return math.log(a * d / (b * c)) / math.sqrt(1 / a + 1 / b + 1 / c + 1 / d)
 
 

@@ -1,8 +1,8 @@
 """`report`."""
 
-from contextlib import suppress
+import time
 from dataclasses import asdict
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,6 +15,8 @@ from weibo_mood.cli.output import print_json, printable
 from weibo_mood.errors import InputError
 from weibo_mood.stages.ingest.options import ReadOptions
 from weibo_mood.workspace import Workspace
+
+_YEAR_3000 = 32_503_680_000  # Like 1970, as far as every system's clock reaches.
 
 app = typer.Typer()
 
@@ -29,11 +31,10 @@ def report(
         Path | None, typer.Option(help="Report on this file alone, without storing it.")
     ] = None,
     since: Annotated[
-        str | None, typer.Option(help="The first day (2024-03-01) or time, in Beijing time.")
+        str | None,
+        typer.Option(help="A day, '2026-05-01 13:00' (Beijing time), or 3d for that long ago."),
     ] = None,
-    until: Annotated[
-        str | None, typer.Option(help="The last day, which is included; or the time to stop at.")
-    ] = None,
+    until: Annotated[str | None, typer.Option(help="As --since. A day counts whole.")] = None,
     out: Annotated[
         Path | None, typer.Option(help="The HTML file. Default: a new one in the workspace.")
     ] = None,
@@ -91,15 +92,11 @@ def report(
         print(f"Figures: {figures}")
 
 
-def _moment(option: str, written: str | None) -> date | datetime | None:
-    if written is None:
+def _moment(option: str, given: str | None) -> datetime | None:
+    """Spelt as for a crawl."""
+    from weibo_mood.crawlers.times import BEIJING, given_time
+
+    if given is None:
         return None
-    for form in ("%Y-%m-%d", "%Y/%m/%d", "%Y年%m月%d日", "%Y%m%d"):
-        with suppress(ValueError):
-            return datetime.strptime(written, form).date()  # noqa: DTZ007  Only a day is kept.
-    try:
-        return datetime.fromisoformat(written)
-    except ValueError:
-        raise InputError(
-            f'{option} {written} is not a date. Write it as 2024-03-01 or "2024-03-01 18:30".'
-        ) from None
+    seconds = given_time(given, option, int(time.time()))
+    return datetime.fromtimestamp(min(max(0, seconds), _YEAR_3000), BEIJING)
