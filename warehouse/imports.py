@@ -108,6 +108,10 @@ def add(
         FROM staged JOIN identified USING (row)""",
         record.import_id,
     )
+    if added < record.rows:  # A text that was forgotten stays out, and so does its label.
+        connection.execute(
+            "DELETE FROM identified WHERE text_id NOT IN (SELECT text_id FROM stored.texts)"
+        )
     changed = _add_labels(transaction, record, origin) if record.label_set else 0
     transaction.append(
         "import_rows",

@@ -22,6 +22,7 @@ _COUNT = re.compile(r"(\d{1,15}(?:\.\d+)?(?:e\+?0?\d)?)(万|w|亿|k|千)?\+?")
 _COUNT_UNITS = {None: 1, "k": 1e3, "千": 1e3, "万": 1e4, "w": 1e4, "亿": 1e8}
 # In place of a zero, Weibo's pages show the button's name.
 _BUTTONS = {"赞", "转发", "评论", "回复"}
+_ROUNDED_TO_ZERO = "and the ids below it all end in 0, so a spreadsheet has rounded them"
 _CLOCK_ONLY = re.compile(r"\s*\d\d?:\d\d(:\d\d)?\s*")
 
 Texts = list[str | None]
@@ -90,6 +91,10 @@ class DetailReader:
             parents = self._ids("parent", batch)
             mids = linked = ids.weibo_ids(own)
             kinds = [mid and "post" for mid in mids]
+        if ids.look_rounded(own):
+            for id, number in zip(own, batch.numbers, strict=True):
+                self._note(_ROUNDED_TO_ZERO, id or "", number)
+            own = [None] * len(own)
         links = list(map(ids.link_to, linked, self._texts("link", batch)))
         return {"id": own, "weibo_id": mids, "kind": kinds, "parent": parents, "link": links}
 

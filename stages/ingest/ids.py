@@ -28,6 +28,11 @@ def weibo_ids(ids: Sequence[str | None]) -> list[str | None]:
     return mids if any(mid and mid[-1] != "0" for mid in mids) else [None] * len(mids)
 
 
+def look_rounded(ids: Sequence[str | None]) -> bool:
+    """Too many end in 0 for it to be chance."""
+    return len(ids) > 4 and all(id and _MID.fullmatch(id) and id[-1] == "0" for id in ids)
+
+
 def from_bid(bid: str | None) -> str | None:
     """The number that a post's base-62 id stands for: 4 characters to each 7 digits."""
     if not bid or bid.isdigit() or not _BID.fullmatch(bid):
@@ -47,6 +52,7 @@ def posted_at(mid: str) -> int:
 
 
 def link_to(mid: str | None, given: str | None) -> str | None:
-    if given and given.startswith(("http://", "https://")):
-        return given
-    return f"https://m.weibo.cn/detail/{mid}" if mid else None
+    """By the id where there is one: weibo.com/<uid>/<bid> would give away the hashed author."""
+    if mid:
+        return f"https://m.weibo.cn/detail/{mid}"
+    return given if given and given.startswith(("http://", "https://")) else None

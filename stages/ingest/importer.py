@@ -44,7 +44,7 @@ class ImportResult:
         else:
             parts = [f"{self.added:,} added to {place}"]
             if self.added < self.rows:
-                parts.append(f"{self.rows - self.added:,} there already")
+                parts.append(f"{self.rows - self.added:,} not new")
         parts.append(
             f"{self.labelled:,} labelled in {self.label_set}" if self.labelled else "no labels"
         )
@@ -69,7 +69,8 @@ def import_files(
     check: Check | None = None,
     dry_run: bool = False,
 ) -> list[ImportResult]:
-    """`check(label_set, rows_per_label)` may raise, and then nothing is written."""
+    """`check(label_set, rows_per_label)` may raise, and then nothing is written. A dry run
+    reads and checks, and adds nothing."""
     if options.label_set is not None:
         label_sets.check_name(options.label_set)
     warehouse = Warehouse(workspace)
@@ -158,10 +159,10 @@ def _choose_label_sets(connection: Connection, files: list[_File], chosen: str |
 def _store(transaction: Transaction, file: _File) -> ImportResult:
     known = {record.import_id for record in imports.all_imports(transaction.connection)}
     if file.staged is None or file.record.import_id in known:
-        return _result(file)
+        return replace(_result(file), already_imported=True)
     staged = file.staged
     added, changed = imports.add(transaction, file.record, staged.path, staged.origin, staged.part)
-    return replace(_result(file), added=added, labels_changed=changed, already_imported=False)
+    return replace(_result(file), added=added, labels_changed=changed)
 
 
 def _result(file: _File) -> ImportResult:
@@ -171,7 +172,7 @@ def _result(file: _File) -> ImportResult:
         labelled=file.labels.total(),
         added=0,
         labels_changed=0,
-        already_imported=True,
+        already_imported=file.staged is None,
     )
 
 

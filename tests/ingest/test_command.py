@@ -34,3 +34,12 @@ def test_chinese_names_under_an_ascii_locale(tmp_path):
     )
     [result] = json.loads(output)
     assert (result["dataset"], result["label_set"], result["labelled"]) == ("数据 [1]", "数据-1", 1)
+
+
+def test_a_scored_workbook_comes_back_as_a_models_labels(cli, tmp_path, workspace, baseline_folder):
+    source = save(tmp_path / "a.csv", "id,内容\n1,今天真开心\n2,\n3,http://t.cn/x\n", "gb18030")
+    out = tmp_path / "moods.xlsx"
+    assert cli("predict", "--file", source, "--out", out, "--model", baseline_folder).status == 0
+    [result] = cli("import", out, "--json").json
+    assert (result["rows"], result["labelled"]) == (3, 1)
+    assert query(workspace, "SELECT origin FROM labels") == [("model",)]

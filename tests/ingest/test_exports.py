@@ -49,7 +49,8 @@ EXPORTS = {
         AS_REPOST,
     ),
     "posts.jsonl": (
-        {"_id": POST, "content": TEXT, "crawl_time": 1_700_000_000, "created_at": WHEN, **COUNTS},
+        {"_id": POST, "content": TEXT, "crawl_time": 1_700_000_000, "created_at": WHEN, **COUNTS}
+        | {"url": f"https://weibo.com/1000000001/{BID}"},
         AS_POST,
     ),
     "comments.jsonl": (
@@ -175,3 +176,12 @@ def test_counts_as_weibo_shows_them(tmp_path, workspace, notes):
     likes = [count for (count,) in query(workspace, "SELECT likes FROM texts ORDER BY text")]
     assert likes == [12, 12_000, 1_000_000, 1234, 12, 3, 0, None, None, None]
     assert "line 10: '很多' is not a number of likes. 2 such rows" in notes[0]
+
+
+def test_ids_that_a_workbook_has_rounded_are_reported(tmp_path, workspace, notes):
+    rows = [("id", "text"), *((4_929_368_064_000_540 + 10 * n, "好") for n in range(5))]
+    import_files(workspace, [save_workbook(tmp_path / "a.xlsx", data=rows)])
+    assert query(workspace, "SELECT count(*), min(id), min(link) FROM texts") == [
+        (5, "row-1", None)
+    ]
+    assert "row 2: '4929368064000540' and the ids below it all end in 0" in notes[0]

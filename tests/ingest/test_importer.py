@@ -13,6 +13,7 @@ from weibo_mood.stages.ingest.importer import import_files, undo_imports
 from weibo_mood.stages.ingest.naming import dataset_and_split
 from weibo_mood.stages.ingest.options import ImportOptions, ReadOptions
 from weibo_mood.stages.ingest.staging import _keys
+from weibo_mood.warehouse.forget import forget
 from weibo_mood.warehouse.schemas import ARRIVING, TABLES
 from weibo_mood.warehouse.store import Warehouse
 from weibo_mood.warehouse.texts import add_crawled
@@ -240,3 +241,17 @@ def test_undo_finds_a_train_file_by_its_folder(load, tmp_path, workspace):
         undo_imports(workspace, ["missing.csv"])
     undo_imports(workspace, [tmp_path / "one" / "train.csv"])
     assert query(workspace, "SELECT DISTINCT dataset FROM texts") == [("two",)]
+
+
+def test_a_forgotten_post_comes_back_neither_as_text_nor_as_label(load, workspace):
+    rows = [("id", "text", "label"), (MID, "一", "sad"), (MID + 1, "二", "happy")]
+    load("a.csv", rows)
+    forget(workspace, {str(MID): ""})
+    assert load("b.csv", rows).added == 1
+    assert query(workspace, "SELECT DISTINCT label FROM labels") == [("happy",)]
+
+
+def test_a_dry_run_names_the_label_set_and_writes_nothing(tmp_path, workspace):
+    [result] = import_files(workspace, [save(tmp_path / "a.csv", with_labels(SIX))], dry_run=True)
+    assert (result.label_set, result.added, result.already_imported) == ("six-moods", 0, False)
+    assert not workspace.home.exists()

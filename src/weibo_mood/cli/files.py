@@ -28,7 +28,7 @@ def import_(
         list[Path] | None,
         typer.Argument(
             help="CSV, TSV, Excel, JSON, JSON Lines, Parquet or plain lines, gzipped or not.",
-            metavar="FILE...",
+            metavar="FILE",
             show_default=False,
         ),
     ] = None,
