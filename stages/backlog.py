@@ -43,12 +43,18 @@ def clean_backlog(warehouse: Warehouse, settings: TextSettings) -> int:
 
 
 def score_backlog(
-    warehouse: Warehouse, scorer: Scorer, datasets: Sequence[str] | None = None
+    warehouse: Warehouse,
+    scorer: Scorer,
+    datasets: Sequence[str] | None = None,
+    shard: tuple[int, int] = (0, 1),
 ) -> int:
-    """Score the texts that this model has not scored. Returns their number."""
+    """Score the texts that this model has not scored. Returns their number.
+
+    With a `shard` of (i, n), only the i-th of n equal shares of them.
+    """
     batch_rows = _ROWS_PER_SCORING_BATCH["network" if scorer.info.variant.encoder else "baseline"]
     with (
-        derived.unscored(warehouse, scorer.name, datasets, batch_rows) as backlog,
+        derived.unscored(warehouse, scorer.name, datasets, batch_rows, shard) as backlog,
         progress(f"Scoring with {scorer.name}", backlog.rows) as advance,
     ):
         for batch in backlog.batches:

@@ -31,11 +31,16 @@ def uncleaned(warehouse: Warehouse, method: str, batch_rows: int) -> Iterator[Ba
 
 @contextmanager
 def unscored(
-    warehouse: Warehouse, model: str, datasets: Sequence[str] | None, batch_rows: int
+    warehouse: Warehouse,
+    model: str,
+    datasets: Sequence[str] | None,
+    batch_rows: int,
+    shard: tuple[int, int],
 ) -> Iterator[Backlog]:
-    lacking = """
+    lacking = f"""
         ANTI JOIN (FROM stored.predictions WHERE model = $model) USING (text_id)
-        WHERE $datasets::VARCHAR[] IS NULL OR list_contains($datasets::VARCHAR[], dataset)
+        WHERE ($datasets::VARCHAR[] IS NULL OR list_contains($datasets::VARCHAR[], dataset))
+            AND text_id % {shard[1]:d} = {shard[0]:d}
     """
     with _backlog(
         warehouse, lacking, {"model": model, "datasets": datasets}, batch_rows
@@ -70,5 +75,5 @@ def _backlog(
     with warehouse.connect() as connection:
         source = f"FROM stored.texts {lacking}"
         [(rows,)] = connection.execute(f"SELECT count(*) {source}", parameters).fetchall()
-        connection.execute(f"SELECT text_id, text {source}", parameters)
-        yield Backlog(rows, iter(connection.to_arrow_reader(batch_rows)))
+        texts = connection.sql(f"SELECT text_id, text {source}", params=parameters)
+        yield Backlog(rows, iter(texts.to_arrow_reader(batch_rows)))

@@ -11,3 +11,7 @@ class InputError(WeiboMoodError):
     """A file, option or setting that the user gave is wrong."""
 
     exit_status = 2
+
+
+class NoModelError(InputError):
+    """Nothing has been trained, or promoted, yet."""

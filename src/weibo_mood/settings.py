@@ -1,9 +1,13 @@
 """Settings: `WEIBO_MOOD_*` variables over the workspace's weibo-mood.toml. Flags beat both."""
 
 import tomllib
-from typing import Any
+from datetime import UTC, datetime
+from importlib.resources import files
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
-from pydantic import Field, ValidationError
+from cronsim import CronSim, CronSimError
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
 from pydantic_settings import (
     BaseSettings,
     PydanticBaseSettingsSource,
@@ -12,9 +16,58 @@ from pydantic_settings import (
 )
 
 from weibo_mood.crawl_settings import CrawlSettings
+from weibo_mood.durable import replacing
 from weibo_mood.errors import InputError
 from weibo_mood.text_settings import TextSettings
 from weibo_mood.workspace import Workspace
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Topic(Section):
+    keyword: str
+    dataset: str | None = None
+    limit: PositiveInt | None = None
+    base_url: str | None = None
+
+
+class Schedule(Section):
+    cron: list[str] = ["0 3 * * *"]
+    time_zone: ZoneInfo = ZoneInfo("Asia/Shanghai")
+
+    @field_validator("cron")
+    @classmethod
+    def _parses(cls, expressions: list[str]) -> list[str]:
+        for expression in expressions:
+            try:
+                CronSim(expression, datetime.now(UTC))
+            except CronSimError as error:
+                raise ValueError(f"{expression!r} is not a cron expression ({error})") from None
+        return expressions
+
+    def next_run(self, after: datetime) -> datetime | None:
+        times = (next(CronSim(cron, after.astimezone(self.time_zone)), None) for cron in self.cron)
+        return min(filter(None, times), default=None)
+
+
+class Retrain(Section):
+    min_new_labels: PositiveInt = 100
+    drift_auc: float = Field(0.8, gt=0.5, le=1)
+
+
+class Gate(Section):
+    min_rows: PositiveInt = 50
+    confidence: float = Field(0.95, gt=0, lt=1)
+    # A challenger this many times cheaper to run need only be no worse, to within the margin.
+    much_faster: float = Field(5, gt=1)
+    margin: float = Field(0.01, ge=0)
+
+
+class Servers(Section):
+    prefect_port: int = Field(4200, gt=0, lt=65536)
+    mlflow_port: int = Field(5000, gt=0, lt=65536)
 
 
 class Settings(BaseSettings):
@@ -25,6 +78,14 @@ class Settings(BaseSettings):
     variants: list[str] = ["bert-textcnn"]
     encoder: str | None = None
     recipe: str | None = None
+    label_set: str | None = None
+    language: Literal["zh", "en"] = "zh"
+    ray_address: str | None = None
+    topics: list[Topic] = []
+    schedule: Schedule = Schedule()
+    retrain: Retrain = Retrain()
+    gate: Gate = Gate()
+    servers: Servers = Servers()
     train: dict[str, Any] = {}
     text: TextSettings = TextSettings()
     crawl: CrawlSettings = Field(default_factory=CrawlSettings)
@@ -55,6 +116,14 @@ def load_settings(workspace: Workspace) -> Settings:
         raise InputError(
             f"{describe_invalid(error)} Correct it in {path} or in its WEIBO_MOOD_ variable."
         ) from None
+
+
+def write_settings_template(workspace: Workspace) -> None:
+    path = workspace.settings_file
+    if path.exists():
+        raise InputError(f"{path} exists already. Edit it, or remove it to start again.")
+    with replacing(path) as temporary:
+        temporary.write_bytes(files("weibo_mood").joinpath(path.name).read_bytes())
 
 
 def describe_invalid(error: ValidationError) -> str:

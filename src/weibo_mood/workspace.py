@@ -26,6 +26,10 @@ class Workspace:
         return self.home / "warehouse"
 
     @property
+    def snapshots(self) -> Path:
+        return self.home / "snapshots"
+
+    @property
     def crawl_state(self) -> Path:
         return self.home / "crawl"
 
@@ -44,6 +48,14 @@ class Workspace:
     @property
     def reports(self) -> Path:
         return self.home / "reports"
+
+    @property
+    def runs(self) -> Path:
+        return self.home / "runs"
+
+    @property
+    def logs(self) -> Path:
+        return self.home / "logs"
 
     @property
     def mlflow(self) -> Path:

@@ -68,6 +68,13 @@ def caveats(metrics: dict[str, Any], rows_name: str) -> list[str]:
         notes.append(
             f"Rows of {rows_name} with nothing to read, counted as errors: {metrics['unreadable']}."
         )
+    if metrics.get("unlabelled"):
+        notes.append(f"Rows of {rows_name} with no label, left out: {metrics['unlabelled']}.")
+    if metrics.get("learnt"):
+        notes.append(
+            f"Rows of {rows_name} that the model was trained or chosen on, which flatter it: "
+            f"{metrics['learnt']}."
+        )
     return notes
 
 

@@ -16,6 +16,10 @@ _REMEDY = (
 
 
 def locate(name: str) -> Path:
+    return on_disk(name) or _download(name)
+
+
+def on_disk(name: str) -> Path | None:
     folder = Path(name).expanduser()
     if folder.is_dir():
         if not (folder / "config.json").exists():
@@ -23,7 +27,7 @@ def locate(name: str) -> Path:
         return folder
     if folder.is_absolute() or name.startswith("."):
         raise InputError(f"There is no folder {name}. Check the path given to --encoder.")
-    return _cached(name) or _download(name)
+    return _cached(name)
 
 
 def _cached(name: str) -> Path | None:

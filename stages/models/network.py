@@ -82,6 +82,11 @@ class Network(nn.Module):
             advance(len(batch))
         return torch.cat(scores).cpu().numpy()[np.argsort(order)]
 
+    def work_per_token(self) -> int:
+        """Roughly, the multiplications that scoring one token takes: a cost that needs no clock."""
+        layers = (module for module in self.modules() if not isinstance(module, nn.Embedding))
+        return sum(p.numel() for layer in layers for p in layer.parameters(recurse=False))
+
     def compact_state(self) -> dict[str, Tensor]:
         """A copy of the weights as they are saved: fp16 halves the size and keeps the scores."""
         state = {name: tensor.cpu().clone() for name, tensor in self.named_buffers()}

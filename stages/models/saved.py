@@ -12,9 +12,7 @@ from safetensors.numpy import load_file, save_file
 
 from weibo_mood.durable import write_json
 from weibo_mood.errors import InputError
-from weibo_mood.stages.models.recipes import Recipe
 from weibo_mood.stages.models.variants import Variant
-from weibo_mood.text_settings import TextSettings
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
@@ -58,9 +56,7 @@ def read_info(folder: Path) -> ModelInfo:
             f"{folder} has model format {version}, and this weibo-mood reads {FORMAT_VERSION}. "
             "Upgrade weibo-mood, or name another model."
         )
-    variant = stored.pop("variant")
-    variant.update(recipe=Recipe(**variant["recipe"]), text=TextSettings(**variant["text"]))
-    return ModelInfo(Variant(**variant), **stored)
+    return ModelInfo(Variant.from_json(stored.pop("variant")), **stored)
 
 
 def read_learnt_keys(folder: Path) -> NDArray[np.uint64]:

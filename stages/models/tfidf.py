@@ -31,6 +31,14 @@ class TfidfLinear:
         save_file(arrays, folder / WEIGHTS)
 
 
+def learn_grams(texts: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.float32], csr_matrix]:
+    """The texts' grams, the grams' IDF, and the texts as weighted rows."""
+    grams = np.unique(find_grams(texts)[0])
+    counts = count_grams(texts, grams)
+    idf = (1 + np.log((1 + len(texts)) / (1 + counts.getnnz(axis=0)))).astype(np.float32)
+    return grams, idf, weigh(counts, idf)
+
+
 def find_grams(texts: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Each character and adjacent pair as a number, and the index of the text that holds it."""
     codes = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), "<u4").astype(np.int64)

@@ -1,6 +1,7 @@
 """The variant table: a name, an encoder, a head and a recipe."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from weibo_mood.stages.models.recipes import Recipe
 from weibo_mood.text_settings import TextSettings
@@ -16,6 +17,14 @@ class Variant:
     head: str
     recipe: Recipe = field(default_factory=Recipe)
     text: TextSettings = field(default_factory=TextSettings)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Variant":
+        parts: dict[str, Any] = {
+            "recipe": Recipe(**stored["recipe"]),
+            "text": TextSettings(**stored["text"]),
+        }
+        return cls(**stored | parts)
 
 
 VARIANTS = {

@@ -3,17 +3,14 @@
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from weibo_mood.stages.models.tfidf import TfidfLinear, count_grams, find_grams, weigh
+from weibo_mood.stages.models.tfidf import TfidfLinear, learn_grams
 from weibo_mood.stages.training.task import Fitted, Task
 
 _COSTS = (0.3, 0.1, 1.0)  # The first wins a tie.
 
 
 def fit_baseline(task: Task) -> Fitted:
-    grams = np.unique(find_grams(task.train.texts)[0])
-    counts = count_grams(task.train.texts, grams)
-    idf = (1 + np.log((1 + counts.shape[0]) / (1 + counts.getnnz(axis=0)))).astype(np.float32)
-    features = weigh(counts, idf)
+    grams, idf, features = learn_grams(task.train.texts)
 
     def fit_with(cost: float) -> Fitted:
         svm = LinearSVC(C=cost, class_weight="balanced", random_state=task.variant.recipe.seed)
@@ -22,6 +19,7 @@ def fit_baseline(task: Task) -> Fitted:
         if task.classes == 2:  # scikit-learn then gives one margin, for the second class.
             weights, bias = np.hstack([-weights, weights]), np.hstack([-bias, bias])
         model = TfidfLinear(grams, idf, weights.astype(np.float32), bias.astype(np.float32))
-        return Fitted(model, model.logits(task.dev.texts, lambda _: None), {"cost": cost})
+        history = {"cost": cost, "work_per_token": 2 * task.classes}
+        return Fitted(model, model.logits(task.dev.texts, lambda _: None), history)
 
     return max(map(fit_with, _COSTS), key=lambda fitted: task.dev_macro_f1(fitted.dev_logits))

@@ -22,26 +22,28 @@ class Examples:
     test: Split
 
 
-def check_labels(label_set: str, rows: Counter[str]) -> None:
-    """Refuse labels that no model could learn."""
+def untrainable(label_set: str, rows: Counter[str]) -> str | None:
+    """Why no model could learn labels with these numbers of rows, if that is so."""
     if len(rows) < 2:
         found = f"only the label {next(iter(rows))!r}" if rows else "no labelled rows"
-        raise InputError(
+        return (
             f"{label_set} has {found}, and training needs at least two classes. "
             "Add rows with another label, or name the right column with --label-column."
         )
-    rare = [f"{label!r} ({n})" for label, n in rows.items() if n < FEWEST_ROWS_PER_LABEL]
+    rare = [f"{label!r} on {n}" for label, n in rows.items() if n < FEWEST_ROWS_PER_LABEL]
     if rare:
-        raise InputError(
+        return (
             f"{label_set} has labels on too few rows to learn: {', '.join(rare[:10])}. Give each "
             f"at least {FEWEST_ROWS_PER_LABEL} rows, correct it if it is a typo, or remove it."
         )
+    return None
 
 
 def check_examples(examples: Examples) -> None:
     splits = {"train": examples.train, "dev": examples.dev, "test": examples.test}
     rows = Counter(label for split in splits.values() for label in split.labels)
-    check_labels(examples.label_set, rows)
+    if reason := untrainable(examples.label_set, rows):
+        raise InputError(reason)
     if len(set(examples.train.labels)) < 2 or not (examples.dev.texts and examples.test.texts):
         sizes = ", ".join(f"{len(split.texts)} {name}" for name, split in splits.items())
         raise InputError(

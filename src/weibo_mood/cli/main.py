@@ -1,15 +1,14 @@
 """The `weibo-mood` command."""
 
 import io
-import logging
 import sys
 
 import typer
 
-from weibo_mood.cli import crawl, files, report
+from weibo_mood.cli import crawl, files, models, operate, pipeline, report, scoring, sql
 from weibo_mood.cli.output import printable
 from weibo_mood.errors import WeiboMoodError
-from weibo_mood.progress import log
+from weibo_mood.progress import log_to_stderr
 
 app = typer.Typer(
     help="Read the mood of Weibo: crawl or import, train, score and report.",
@@ -17,18 +16,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (files, report):
+for commands in (pipeline, scoring, files, report, sql, operate):
     app.add_typer(commands.app)
 app.add_typer(crawl.app, name="crawl")
+app.add_typer(models.app, name="models")
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    log.handlers = [logging.StreamHandler()]
-    log.setLevel(logging.INFO)
-    log.propagate = False
+    log_to_stderr()
     try:
         app(prog_name="weibo-mood")
     except (WeiboMoodError, OSError) as error:

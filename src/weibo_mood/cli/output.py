@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import Any
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -26,6 +27,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     for row in rows:
         table.add_row(*(Text(printable("" if cell is None else str(cell))) for cell in row))
     Console(width=None if sys.stdout.isatty() else _WIDTH_IN_A_PIPE).print(table)
+
+
+def print_lines(*lines: str) -> None:
+    for line in lines:
+        print(printable(line), flush=True)
+
+
+def local_time(time: datetime | str | None) -> str:
+    moment = datetime.fromisoformat(time) if isinstance(time, str) else time
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else ""
 
 
 def printable(text: str) -> str:

@@ -1,0 +1,137 @@
+"""The main flow: import or crawl, clean, measure drift, train if due, score, report."""
+
+from dataclasses import asdict
+from datetime import datetime
+from typing import cast
+
+from prefect import flow
+from prefect.client.schemas import FlowRun
+from prefect.deployments import run_deployment
+
+from weibo_mood.crawlers.api import datasets_for
+from weibo_mood.errors import NoModelError
+from weibo_mood.flows import run_tasks as tasks
+from weibo_mood.flows.catch_up import cancel_overdue_runs
+from weibo_mood.flows.journal import journal
+from weibo_mood.flows.outcome import IncompleteError, Outcome, Problem, Request
+from weibo_mood.flows.steps import result_or_problem
+from weibo_mood.flows.train import train
+from weibo_mood.flows.workers import workers
+from weibo_mood.locks import taking_turns
+from weibo_mood.settings import Settings, load_settings
+from weibo_mood.stages.plan import Choice
+from weibo_mood.stages.registry.lookup import find_model
+from weibo_mood.stages.registry.versions import Registry
+from weibo_mood.warehouse.examples import label_sets
+from weibo_mood.warehouse.query import dataset_summaries
+from weibo_mood.warehouse.store import Warehouse
+from weibo_mood.workspace import Workspace
+
+
+@flow(
+    name="weibo-mood", flow_run_name=lambda: f"Run of {datetime.now().astimezone():%Y-%m-%d %H:%M}"
+)
+def run(home: str, request: Request | None = None, train_deployment: str | None = None) -> Outcome:
+    """Collect what is new, retrain if that is due, score it and report.
+
+    `train_deployment` names a deployment of the training flow, to train on another machine.
+    """
+    workspace, request = Workspace.at(home), request or Request()
+    with taking_turns(workspace, "run"), journal(workspace) as outcome:
+        cancel_overdue_runs()
+        settings = load_settings(workspace)
+        imported = tasks.import_(workspace, request) if request.files else []
+        crawled = _crawl(workspace, settings, request, outcome)
+        tasks.clean(workspace, settings)
+
+        # Where there are topics, files are there to teach, and the report is on the topics.
+        datasets = _stored(workspace, crawled or [file.dataset for file in imported])
+        if datasets and (crawled or not imported):
+            state = tasks.drift(workspace, settings, datasets, return_state=True)
+            outcome.drifted = result_or_problem(state, "Measuring drift", outcome) or []
+
+        label_set = request.importing.label_set or settings.label_set
+        given = list(dict.fromkeys(file.label_set for file in imported if file.label_set))
+        for name in given or _label_sets(workspace, label_set):
+            asked = bool(given) or request.choice != Choice()
+            if asked or tasks.due(workspace, settings, name, bool(outcome.drifted)):
+                _train(workspace, name, request.choice, train_deployment, outcome)
+
+        label_set = given[-1] if given else label_set
+        _score_and_report(workspace, settings, request, label_set, datasets, outcome)
+    return outcome.checked()
+
+
+def _crawl(
+    workspace: Workspace, settings: Settings, request: Request, outcome: Outcome
+) -> list[str]:
+    """Returns the topics' data sets. After a blocked crawl, the run goes on with what they hold."""
+    datasets = []
+    for topic in request.topics or ([] if request.files else settings.topics):
+        state = tasks.crawl(workspace, topic, request.since, request.until, return_state=True)
+        result_or_problem(state, f"Crawling {topic.keyword}", outcome)
+        datasets += datasets_for([topic.keyword], topic.dataset)
+    return datasets
+
+
+def _stored(workspace: Workspace, wanted: list[str]) -> list[str]:
+    """Those of the wanted data sets that have texts; with none wanted, all."""
+    stored = [row["dataset"] for row in dataset_summaries(Warehouse(workspace))]
+    return [name for name in stored if name in wanted or not wanted]
+
+
+def _label_sets(workspace: Workspace, chosen: str | None) -> list[str]:
+    """The one chosen, else the one last trained, else the one last labelled, if there is any."""
+    if chosen:
+        return [chosen]
+    labelled = label_sets(Warehouse(workspace))
+    trained = Registry(workspace).models() if labelled else {}
+    return [name for name in (*trained, *labelled) if name in labelled][:1]
+
+
+def _train(
+    workspace: Workspace, label_set: str, choice: Choice, deployment: str | None, outcome: Outcome
+) -> None:
+    home = str(workspace.home)
+    if deployment:
+        parameters = {"home": home, "label_set": label_set, "choice": asdict(choice)}
+        state = cast(FlowRun, run_deployment(deployment, parameters=parameters)).state
+        if not (state and state.is_completed()):
+            outcome.problems.append(Problem(f"Training {label_set}", f"{state and state.message}"))
+        return
+    state = train(home, label_set, choice=choice, return_state=True)
+    result = state.result(raise_on_failure=False)
+    if isinstance(result, IncompleteError):
+        outcome.add(result.outcome)
+    elif trained := result_or_problem(state, f"Training {label_set}", outcome):
+        outcome.add(trained)
+
+
+def _score_and_report(
+    workspace: Workspace,
+    settings: Settings,
+    request: Request,
+    label_set: str | None,
+    datasets: list[str],
+    outcome: Outcome,
+) -> None:
+    try:
+        model = find_model(workspace, None, label_set)
+    except NoModelError:
+        outcome.decisions.append(
+            "Nothing was scored, as there is no champion. Label texts with `weibo-mood annotate`, "
+            "or give `weibo-mood run` a labelled file."
+        )
+        return
+    outcome.champion = model.name
+    if not datasets:
+        return
+    with workers(settings.ray_address) as pool:
+        shared = {"workspace": workspace, "model": model, "datasets": datasets}
+        calls = [{**shared, "shard": (shard, pool.shards)} for shard in range(pool.shards)]
+        scored = [result_or_problem(s, "Scoring", outcome) for s in pool.run(tasks.score, calls)]
+    if None not in scored:
+        language = request.language or settings.language
+        state = tasks.report(workspace, model, datasets, language, return_state=True)
+        if report := result_or_problem(state, "The report", outcome):
+            outcome.report, outcome.findings = str(report.path), report.findings

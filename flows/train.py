@@ -1,0 +1,84 @@
+"""The training flow: split, train and evaluate each variant, register, gate."""
+
+from dataclasses import replace
+
+from prefect import flow
+
+from weibo_mood.flows import train_tasks as tasks
+from weibo_mood.flows.outcome import Outcome
+from weibo_mood.flows.steps import result_or_problem
+from weibo_mood.flows.workers import workers
+from weibo_mood.locks import taking_turns
+from weibo_mood.settings import Settings, load_settings
+from weibo_mood.stages.backlog import clean_backlog
+from weibo_mood.stages.models.variants import Variant
+from weibo_mood.stages.plan import Choice, model_id, plan_variants
+from weibo_mood.stages.registry.lookup import refresh_pointers
+from weibo_mood.stages.registry.versions import Registry
+from weibo_mood.warehouse.examples import Snapshot
+from weibo_mood.warehouse.store import Warehouse
+from weibo_mood.workspace import Workspace
+
+
+@flow(name="train", flow_run_name="Train {label_set}")
+def train(
+    home: str, label_set: str, datasets: list[str] | None = None, choice: Choice | None = None
+) -> Outcome:
+    """Train each variant on a label set's examples, and put the best on dev to the gate."""
+    workspace = Workspace.at(home)
+    settings = load_settings(workspace)
+    variants = plan_variants(settings, choice or Choice())
+    with taking_turns(workspace, "training"):
+        clean_backlog(Warehouse(workspace), settings.text)  # The split compares clean texts too.
+        data = tasks.split(workspace, label_set, datasets)
+        outcome = _compete(workspace, settings, data, variants)
+        if outcome.models:
+            covers_all = datasets is None and not outcome.problems
+            Registry(workspace).note_training(label_set, data.taken_at if covers_all else None)
+        refresh_pointers(workspace)
+    return outcome.checked()
+
+
+@flow(name="retrain", flow_run_name="Retrain {reference}")
+def retrain(home: str, reference: str, label_set: str | None = None) -> Outcome:
+    """Train a version again from its record: the same rows, settings and seed."""
+    workspace = Workspace.at(home)
+    version = Registry(workspace).resolve(reference, label_set)
+    variant = Variant.from_json(version.record["variant"])
+    with taking_turns(workspace, "training"):
+        data = tasks.recall(workspace, version)
+        # The same until this attempt is registered, so that it too resumes after a kill.
+        attempt = Registry(workspace).versions(version.label_set)[0].name
+        outcome = _compete(workspace, load_settings(workspace), data, [variant], attempt)
+        refresh_pointers(workspace)
+    return outcome.checked()
+
+
+def _compete(
+    workspace: Workspace,
+    settings: Settings,
+    data: Snapshot,
+    variants: list[Variant],
+    attempt: str = "",
+) -> Outcome:
+    outcome, is_new = Outcome(), {}
+    calls = [
+        {
+            "workspace": workspace,
+            "variant": variant,
+            "data": data,
+            "model_id": model_id(variant, data.digest, attempt),
+        }
+        for variant in variants
+    ]
+    with workers(settings.ray_address) as pool:
+        states = pool.run(tasks.fit_and_evaluate, calls)
+        for variant, call, state in zip(variants, calls, states, strict=True):
+            trained = result_or_problem(state, f"Training {variant.name}", outcome)
+            if trained is not None:
+                state = tasks.register_model(**call, return_state=True)
+                if version := result_or_problem(state, f"Registering {variant.name}", outcome):
+                    is_new[version.number] = trained
+    if not is_new:
+        return outcome
+    return replace(tasks.gate(workspace, settings, data, is_new), problems=outcome.problems)

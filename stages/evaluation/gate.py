@@ -1,0 +1,93 @@
+"""Whether a challenger replaces the champion."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from weibo_mood.settings import Gate
+from weibo_mood.stages.evaluation import counts
+from weibo_mood.stages.evaluation.metrics import class_numbers
+
+_RESAMPLES = 2000
+# With fewer rows than this, one class's score is too noisy to call a collapse.
+_ROWS_TO_JUDGE_A_CLASS = 10
+_SIGMAS_ABOVE_CHANCE = 3
+
+
+@dataclass(frozen=True)
+class Verdict:
+    promote: bool
+    reason: str
+
+
+def collapse(scores: dict[str, Any]) -> str | None:
+    """Why a model is useless whatever it is compared with, if it is."""
+    confusion = scores["dev"]["confusion"]
+    guessed = np.flatnonzero(np.sum(confusion["counts"], axis=0))
+    if len(guessed) == 1 and len(scores["dev"]["per_class"]) > 1:
+        return f"it answers {confusion['labels'][guessed[0]]} for every dev text"
+    return None
+
+
+def judge(
+    truth: Sequence[str],
+    challenger: Sequence[str | None],
+    champion: Sequence[str | None],
+    speed_ratio: float,
+    rules: Gate,
+) -> Verdict:
+    """Compare two models' guesses on the same rows, which neither has learnt from."""
+    rows = len(truth)
+    if rows < rules.min_rows:
+        return Verdict(
+            False,
+            f"only {rows} test rows were labelled by people and learnt by neither model, and the "
+            f"gate needs {rules.min_rows}",
+        )
+    labels = sorted(set(truth))
+    new, old = _resampled_pairs(*(class_numbers(v, labels) for v in (truth, challenger, champion)))
+    gains = counts.macro_f1(new) - counts.macro_f1(old)
+    low, high = np.quantile(gains[1:], [(1 - rules.confidence) / 2, (1 + rules.confidence) / 2])
+    evidence = (
+        f"macro-F1 {counts.macro_f1(new[0]):.4f} against {counts.macro_f1(old[0]):.4f} on {rows:,} "
+        f"test rows ({gains[0]:+.4f}, {rules.confidence:.0%} interval {low:+.4f} to {high:+.4f})"
+    )
+    if not _beats_chance(new[0]):
+        return Verdict(False, f"it is no better than guessing: {evidence}")
+    if (lost := _lost_class(new[0], old[0])) is not None:
+        return Verdict(False, f"the class {labels[lost]} has collapsed: {evidence}")
+    if low > 0:
+        return Verdict(True, f"it is better: {evidence}")
+    if speed_ratio >= rules.much_faster and low >= -rules.margin:
+        return Verdict(True, f"it is no worse, and much cheaper to run: {evidence}")
+    return Verdict(False, f"it is {'worse' if high < 0 else 'not clearly better'}: {evidence}")
+
+
+def _resampled_pairs(
+    truth: counts.Counts, new: counts.Counts, old: counts.Counts
+) -> tuple[counts.Counts, counts.Counts]:
+    """Each model's confusions: as observed, then on resamples that the two models share."""
+    classes = int(truth.max()) + 1
+    kinds, rows = np.unique(np.column_stack([truth, new, old]), axis=0, return_counts=True)
+    drawn = np.random.default_rng(0).multinomial(len(truth), rows / len(truth), _RESAMPLES)
+    weights = np.vstack([rows, drawn])
+    stacks = np.zeros((2, len(weights), classes, classes + 1), np.int64)
+    for stack, guesses in zip(stacks, kinds.T[1:], strict=True):
+        for true, guess, column in zip(kinds[:, 0], guesses, weights.T, strict=True):
+            stack[:, true, guess] += column
+    return stacks[0], stacks[1]
+
+
+def _beats_chance(matrix: counts.Counts) -> bool:
+    """Against shuffled labels both models are guessing, and either could win by luck."""
+    rows = matrix.sum()
+    chance = float(matrix.sum(1) @ matrix.sum(0)[:-1]) / rows**2
+    spread = np.sqrt(chance * (1 - chance) / rows)
+    return bool(counts.accuracy(matrix) > chance + _SIGMAS_ABOVE_CHANCE * spread)
+
+
+def _lost_class(new: counts.Counts, old: counts.Counts) -> int | None:
+    lost = (new.sum(1) >= _ROWS_TO_JUDGE_A_CLASS) & (counts.f1(new) < counts.f1(old) / 2)
+    return int(lost.argmax()) if lost.any() else None

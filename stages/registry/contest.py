@@ -1,0 +1,80 @@
+"""After training: picks the run's one challenger on dev, and puts it to the gate."""
+
+from dataclasses import dataclass
+
+from weibo_mood.settings import Gate
+from weibo_mood.stages.evaluation.evaluate import guesses_on, has_learnt
+from weibo_mood.stages.evaluation.gate import Verdict, collapse, judge
+from weibo_mood.stages.registry.promotion import promote, remember_aliases
+from weibo_mood.stages.registry.versions import Registry, Version
+from weibo_mood.stages.scoring.scorer import Scorer
+from weibo_mood.stages.training.data import Split
+
+
+@dataclass(frozen=True)
+class Decision:
+    promoted: bool
+    champion: str | None
+    reason: str
+
+
+def hold_contest(registry: Registry, versions: list[Version], test: Split, rules: Gate) -> Decision:
+    label_set = versions[0].label_set
+    remember_aliases(registry, label_set)
+    champion = registry.champion(label_set)
+    standing = champion.name if champion else None
+    challenger = _best_on_dev(registry, versions)
+    if challenger is None:
+        return Decision(False, standing, "Every model collapsed, so none was promoted.")
+    title = f"{challenger.name} ({challenger.tags['variant']})"
+    if champion and champion.number == challenger.number:
+        if "verdict" not in challenger.tags:
+            registry.tag(challenger, verdict="promoted", reason="see the log of promotions")
+        return Decision(False, standing, f"{title} is the best on dev, and the champion already.")
+    # Judged once only: a second run must not undo a rollback.
+    if champion and challenger.tags.get("verdict") in ("promoted", "rejected"):
+        earlier = f"{challenger.tags['verdict']}, as {challenger.tags['reason']}"
+        return Decision(False, standing, f"{standing} stays. {title} was judged before: {earlier}.")
+
+    if champion is None:
+        verdict = Verdict(True, "it is the best on dev, and there was no champion")
+    else:
+        verdict = _compare(registry, challenger, champion, test, rules)
+    if not verdict.promote:
+        registry.tag(challenger, reason=verdict.reason, verdict="rejected")
+        reason = f"{standing} stays the champion. {title} was rejected, as {verdict.reason}."
+        return Decision(False, standing, reason)
+    promote(registry, challenger, verdict.reason, by="gate")
+    registry.tag(challenger, reason=verdict.reason, verdict="promoted")
+    return Decision(True, challenger.name, f"{title} is the new champion, as {verdict.reason}.")
+
+
+def _best_on_dev(registry: Registry, versions: list[Version]) -> Version | None:
+    sound = []
+    for version in versions:
+        scores = Scorer(registry.folder(version)).scores
+        if reason := collapse(scores):
+            registry.tag(version, reason=reason, verdict="collapsed")
+        else:
+            sound.append((scores["dev"]["macro_f1"], version))
+    # On a tie the later wins, so a variant that the user asked for beats the baseline.
+    best = max(reversed(sound), key=lambda scored: scored[0], default=(0, None))[1]
+    for _, version in sound:
+        if best and version is not best and "verdict" not in version.tags:
+            registry.tag(version, reason=f"version {best.number} led on dev", verdict="runner-up")
+    return best
+
+
+def _compare(
+    registry: Registry, challenger: Version, champion: Version, test: Split, rules: Gate
+) -> Verdict:
+    new, old = (Scorer(registry.folder(version)) for version in (challenger, champion))
+    seen = has_learnt(new, test.texts) | has_learnt(old, test.texts)
+    texts = [text for text, learnt in zip(test.texts, seen, strict=True) if not learnt]
+    truth = [label for label, learnt in zip(test.labels, seen, strict=True) if not learnt]
+    new_guesses, old_guesses = (
+        guesses_on(scorer, texts, registry.workspace.evaluations / scorer.folder.name)
+        for scorer in (new, old)
+    )
+    speed_ratio = old.info.training["work_per_token"] / new.info.training["work_per_token"]
+    return judge(truth, new_guesses, old_guesses, speed_ratio, rules)
