@@ -44,12 +44,13 @@ MOST_LIKED = """
     QUALIFY row_number() OVER (PARTITION BY mood ORDER BY likes DESC, text_id) <= 2
     ORDER BY mood, likes DESC, text_id"""
 
-# A few very old posts, such as pinned ones, must not squeeze the rest into one bar.
+# A few very old posts, such as pinned ones, must not squeeze the rest into one bar. Nor may
+# the years 1, 1970 and 9999, which stand for "unknown".
 TIME_RANGE = """
     WITH bulk AS (
         SELECT quantile_disc(time, [0.05, 0.95]) AS q,
             3 * greatest(q[2] - q[1], INTERVAL 2 DAY) AS reach
-        FROM counted
+        FROM counted WHERE year(time) BETWEEN 1971 AND 2099
     )
     SELECT min(time) AS first, max(time) AS last, bool_and(time = time::DATE) AS dates_only,
         any_value(q[1] - reach) AS earliest, any_value(q[2] + reach) AS latest

@@ -110,11 +110,11 @@ def write_report(
 
 
 def _clock_time(bound: date | datetime | None, days_on: int) -> datetime | None:
-    if isinstance(bound, datetime):
-        return (bound.astimezone(ZoneInfo(TIME_ZONE)) if bound.tzinfo else bound).replace(
-            tzinfo=None
-        )
-    return bound and datetime.combine(min(bound, date(9998, 1, 1)), time()) + timedelta(days_on)
+    if bound is None:
+        return None
+    if not isinstance(bound, datetime):
+        return datetime.combine(bound, time()) + timedelta(days_on)
+    return bound.astimezone(ZoneInfo(TIME_ZONE)).replace(tzinfo=None) if bound.tzinfo else bound
 
 
 def _check_outputs(out: Path | None, figures: Path | None, file: Path | None) -> None:

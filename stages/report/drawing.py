@@ -79,6 +79,7 @@ def _drawn(chart: Chart, width: int, settings: dict) -> Iterator[tuple[Figure, l
         "grid.color": RULE,
         "grid.linewidth": 0.5,
         "hatch.linewidth": 0.6,
+        "xtick.major.pad": 5,
         "legend.frameon": False,
         "svg.hashsalt": f"{id(chart)} {width}",
         **{f"axes.spines.{side}": False for side in ("top", "right", "left")},

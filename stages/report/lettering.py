@@ -6,7 +6,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Transform, offset_copy
 
-from weibo_mood.stages.report.drawing import INK
 from weibo_mood.stages.report.wording import Wording, shortened
 
 MOODS_DRAWN = 20

@@ -17,7 +17,7 @@ from weibo_mood.stages.report.timeline import Timeline
 from weibo_mood.stages.report.wording import Wording, number, percent
 
 MOST_STRIPS = 8
-_TOP, _VOLUME, _STRIP, _HEADING, _AXIS = 34, 105, 40, 22, 28  # Heights in points.
+_TOP, _VOLUME, _STRIP, _HEADING, _AXIS = 34, 105, 40, 22, 30  # Heights in points.
 _HATCHING: dict = {"facecolor": "none", "hatch": "////", "hatchcolor": "#8a94a2", "lw": 0}
 _DISC = 15
 _HOUR_STEPS = (1, 2, 3, 6, 12, 24, 48)
@@ -58,8 +58,8 @@ def draw_timeline(
     panels[0].annotate(title, (0, 1), (-left, 22), "axes fraction", "offset points")
     if gaps:
         key = Patch(label=say("gap"), **_HATCHING)
-        place = {"loc": "lower right", "bbox_to_anchor": (1, 1 + 14 / _VOLUME), "borderpad": 0}
-        panels[0].legend(handles=[key], fontsize=8.5, **place)
+        above = 1, 1 + 15 / _VOLUME
+        panels[0].legend(handles=[key], loc="lower right", bbox_to_anchor=above, borderpad=0)
     points_per_period = (width - left - 14) / len(timeline.counts)
     _number_turns(panels[0], [turn.at for turn, _ in analysis.turns], points_per_period)
 

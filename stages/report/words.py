@@ -118,7 +118,8 @@ def typical_texts(passages: Sequence[Passage], words: Sequence[Word], count: int
         density = (1 + shown) / math.sqrt(len(passage.words) + 5)
         return passage.length in _READABLE_LENGTHS, density * passage.confidence**2
 
-    left, chosen = list(passages), []
+    left = list(passages)
+    chosen: list[int] = []
     while left and len(chosen) < count:
         best = max(left, key=merit)
         chosen.append(best.text_id)

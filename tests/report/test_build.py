@@ -129,6 +129,13 @@ def test_the_unit_suits_the_span_and_ignores_a_stray_post(
     assert "Not drawn: 1 text with" in page_of(result)
 
 
+@pytest.mark.parametrize("year", [1, 1970, 9999])
+def test_placeholder_dates_are_not_drawn(workspace, scorer, year):
+    times = [datetime(year, 1, 1, tzinfo=UTC)] * 10 + [row["time"] for row in story.posts()[:20]]
+    filling.store(workspace, [{"text": "好开心", "time": time} for time in times])
+    assert "Not drawn: 10 texts" in page_of(write_report(workspace, scorer, language="en"))
+
+
 @pytest.mark.parametrize(
     ("given", "corrected"),
     [

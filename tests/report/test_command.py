@@ -18,8 +18,8 @@ def test_it_scores_what_is_new_and_keeps_to_the_dates(cli, workspace, scorer):
 def test_a_file_with_a_users_dictionary(cli, workspace, scorer, tmp_path):
     rows = [(row["text"],) for row in story.posts(scale=0.4)]
     file = write_csv(tmp_path / "地铁.csv", rows, ["留言内容"])
-    (tmp_path / "own.txt").write_text("信号故障\n", encoding="utf-8")
-    (tmp_path / "stop.txt").write_text("停运\n", encoding="utf-8")
+    (tmp_path / "own.txt").write_text("必须投诉\n", encoding="utf-8")
+    (tmp_path / "stop.txt").write_text("忍无可忍\n", encoding="utf-8")
     outcome = cli(
         *("report", "--file", file, "--text-column", "留言内容", "--model", scorer.folder),
         *("--user-dict", tmp_path / "own.txt", "--stop-words", tmp_path / "stop.txt"),
@@ -28,7 +28,10 @@ def test_a_file_with_a_users_dictionary(cli, workspace, scorer, tmp_path):
     assert outcome.status == 0, outcome.err
     assert "“angry”" in outcome.out and "page.html" in outcome.out
     page = (tmp_path / "new" / "page.html").read_text("utf-8")
-    assert ">信号故障</li>" in page and ">停运</li>" not in page
+    assert ">必须投诉</li>" in page and ">忍无可忍</li>" not in page
+    plain = cli("report", "--file", file, "--model", scorer.folder, "--json").json["path"]
+    page = Path(plain).read_text("utf-8")
+    assert ">必须投诉</li>" not in page and ">忍无可忍</li>" in page
     assert not workspace.warehouse.exists()
 
 
