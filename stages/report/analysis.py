@@ -22,7 +22,7 @@ from weibo_mood.warehouse.report_queries import ReportQueries, Row
 
 # Segmenting is the slow step, so words come from a sample, which the moods share evenly.
 _WORD_SAMPLE = 9000
-_TURN_SAMPLE = 300
+_TURN_SAMPLE = 600
 _WORDS_SHOWN = 12
 _TOPICS_COMPARED = 12
 _REFRAIN_COPIES, _REFRAIN_SHARE = 20, 0.05

@@ -36,8 +36,10 @@ def _leading_mood(analysis: Analysis, say: Wording) -> str:
     else:
         second = rest[0]
         clear = shares.low[first] > shares.high[second]
+        # An interval that leaves out the model's mistakes would make the headline look too exact.
+        lead = "found_lead" if shares.corrected else "found_lead_raw"
         sentence = say(
-            "found_lead" if clear else "found_close",
+            lead if clear else "found_close",
             **values,
             share=percent(shares.estimate[first]),
             interval=interval(shares.low[first], shares.high[first]),

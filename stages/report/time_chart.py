@@ -142,6 +142,8 @@ def _ticks(timeline: Timeline, say: Wording, most: int) -> tuple[list[float], li
         pairs = [(f"{starts[i]:%H:%M}", say.time("tick_day", starts[i])) for i in chosen]
     else:
         chosen = list(range(0, len(starts), step))
+        if timeline.unit == "day" and step > 20:
+            chosen = [i for i, t in enumerate(starts) if t.day == 1][:: -(-step // 31)]
         daily = timeline.unit in ("day", "week")
         key = "tick_day" if daily else f"period_{timeline.unit}"
         pairs = [(say.time(key, starts[i]), str(starts[i].year) if daily else "") for i in chosen]
