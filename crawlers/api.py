@@ -97,7 +97,10 @@ def check_crawl(
 
 
 def _search_targets(keywords: Sequence[str], dataset: str | None) -> dict[str, str]:
-    stripped = [keyword.strip() for keyword in keywords]
+    # In an ASCII locale, Python hands over an argument's UTF-8 bytes as surrogates.
+    stripped = [
+        k.encode(errors="surrogateescape").decode(errors="replace").strip() for k in keywords
+    ]
     if not all(stripped):
         raise InputError("A keyword is empty. Give a word, or a topic as '#name#', in quotes.")
     return {keyword: dataset or keyword for keyword in stripped}

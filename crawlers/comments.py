@@ -96,8 +96,12 @@ class Comments(Task):
         """Whether a second walk is among old comments, with the count's growth accounted for."""
         if self.root or total is None or not page.comments or page.comments[-1][0].id in new:
             return False
-        before = source.thread(self.post).read_total
-        return before is not None and gained >= total - before
+        before = source.thread(self.post)
+        if before.read_total is None:
+            return False
+        return gained >= max(
+            total - before.read_total, (self.shown or 0) - (before.read_shown or 0)
+        )
 
     def _cut_short(self, reason: str, source: Source) -> None:
         source.summary.note(f"The comments under {self.key} may be incomplete: {reason}.")

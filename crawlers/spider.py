@@ -38,6 +38,7 @@ class WeiboSpider(scrapy.Spider):
     name = "weibo"
     job: Job
     cookie: str | None
+    pipe: int
 
     async def start(self) -> AsyncIterator[Any]:
         is_check = self.job.kind == "check"
@@ -51,7 +52,7 @@ class WeiboSpider(scrapy.Spider):
                 if is_check
                 else collect(self.job, fetcher, summary, lambda n: self.tell(advance=n))
             )
-            threading.Thread(target=_cancel_when_left, args=[work], daemon=True).start()
+            threading.Thread(target=_cancel_when_left, args=[self.pipe, work], daemon=True).start()
             await work
         except asyncio.CancelledError:
             summary.stopped_by, summary.error = "interrupted", "The crawl was interrupted."
@@ -80,8 +81,8 @@ class _ToCaller(logging.Handler):
         self._spider.tell(log=record.getMessage())
 
 
-def _cancel_when_left(work: asyncio.Task[None]) -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _cancel_when_left(pipe: int, work: asyncio.Task[None]) -> None:
+    os.read(pipe, 1)
     with suppress(RuntimeError):  # The loop has ended, and the work with it.
         work.get_loop().call_soon_threadsafe(work.cancel)
 
@@ -90,10 +91,13 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The caller handles Ctrl-C.
     order = json.loads(sys.stdin.readline())
     job = Job.model_validate(order["job"])
+    # On Windows, loading a library hangs while another thread waits on the real stdin.
+    pipe = os.dup(sys.stdin.fileno())
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
     logging.getLogger().addHandler(logging.NullHandler())
     log.setLevel(logging.INFO)
     process = AsyncCrawlerProcess(scrapy_settings(job))
-    process.crawl(WeiboSpider, job=job, cookie=order["cookie"])
+    process.crawl(WeiboSpider, job=job, cookie=order["cookie"], pipe=pipe)
     process.start(install_signal_handlers=False)
 
 

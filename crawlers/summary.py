@@ -74,7 +74,8 @@ class CrawlStopped(WeiboMoodError):
 
     def __str__(self) -> str:
         kept = " Progress is kept: the same command goes on from here."
-        resumable = self.summary.datasets and self.summary.stopped_by not in ("robots", "missing")
+        final = ("robots", "missing", "error")
+        resumable = self.summary.datasets and self.summary.stopped_by not in final
         return f"{self.summary.error}{kept if resumable else ''}"
 
 

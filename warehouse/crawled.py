@@ -31,6 +31,11 @@ def store_crawled(
 ) -> int:
     """Store both at once; times are Unix seconds. Returns the number of records that were new."""
     with Warehouse(workspace).transaction() as transaction:
+        # A batch is too small to gain from these, which cost memory as the warehouse grows.
+        transaction.connection.execute(
+            "SET threads = 1; SET enable_external_file_cache = false; "
+            "SET write_buffer_row_group_count = 1"
+        )
         if windows:
             searched = dict(zip(TABLES["windows"].names, zip(*windows, strict=True), strict=False))
             searched["recorded_at"] = (datetime.now(UTC).timestamp(),) * len(windows)

@@ -1,12 +1,16 @@
 """The cookie, authors' identities, robots.txt, pace and size."""
 
 import gzip
+import os
 import ssl
+import sys
 import threading
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from crawlers.corpora import THAT_DAY, one_thread, posts_by_hour
@@ -52,6 +56,22 @@ def test_the_cookie_is_sent_but_written_nowhere(cli, serve, tmp_path, logged_in,
     written = bytes_under(tmp_path)
     assert f'mid="{post.id}"'.encode() in written
     assert not any(secret.encode() in written for secret in (MARKER, *OWN_ACCOUNT))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_cookie_is_in_no_list_of_processes(workspace, serve, logged_in):
+    listed = []
+
+    def list_our_children(visit):
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if f"PPid:\t{os.getpid()}\n".encode() in (process / "status").read_bytes():
+                    listed.extend((process / name).read_bytes() for name in ("cmdline", "environ"))
+
+    server = serve(Corpus.seeded(posts=1, comments=1), cookie=MARKER, fault=list_our_children)
+    check_crawl(workspace, KEYWORD, base_url=server.url)
+    assert b"crawlers.spider" in b"".join(listed)
+    assert MARKER.encode() not in b"".join(listed)
 
 
 def test_no_redirect_is_followed(workspace, serve, logged_in):

@@ -74,6 +74,17 @@ def test_a_blocked_crawl_keeps_what_it_has_and_goes_on_later(workspace, serve, s
     assert server.visits.count(first_page) == 1
 
 
+def test_a_crawl_resumed_much_later_also_gets_what_is_new(workspace, serve, stored_ids):
+    corpus = small()
+    url = serve(corpus).url
+    crawl_search(workspace, [KEYWORD], base_url=url, limit=40)
+    with closing(sqlite3.connect(workspace.crawl_state / "state.sqlite")) as db, db:
+        db.execute("UPDATE sources SET planned_at = planned_at - 1800")
+    corpus.add_post(int(time.time()))
+    crawl_search(workspace, [KEYWORD], base_url=url)
+    assert stored_ids() == ids_under(corpus.posts)
+
+
 @posix_only
 def test_kills_lose_and_double_nothing(workspace, serve, stored_ids):
     corpus = Corpus.seeded(posts=100, comments=4000)
