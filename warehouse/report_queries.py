@@ -191,7 +191,7 @@ def mood_over_time(unit: str, first: datetime, last: datetime) -> str:
 def mood_sample(size: int) -> str:
     """An even sample of each mood, for its words and typical posts."""
     return f"""
-    SELECT 'mood ' || mood AS part, text_id, confidence, likes FROM counted
+    SELECT 'mood ' || mood AS part, text_id, time, confidence, likes FROM counted
     QUALIFY row_number() OVER (PARTITION BY mood ORDER BY hash(text_id)) <= {size}"""
 
 
@@ -201,11 +201,11 @@ def turn_sample(
     """The texts nearest to a turning point: of any mood before it, of the rising mood after."""
     before, turn, after = times
     return f"""
-    (SELECT '{name} before' AS part, text_id, confidence, likes FROM counted
+    (SELECT '{name} before' AS part, text_id, time, confidence, likes FROM counted
     WHERE time >= '{before}' AND time < '{turn}'
     ORDER BY date_trunc('{unit}', time) DESC, hash(text_id) LIMIT {size})
     UNION ALL
-    (SELECT '{name} after', text_id, confidence, likes FROM counted
+    (SELECT '{name} after', text_id, time, confidence, likes FROM counted
     WHERE time >= '{turn}' AND time < '{after}' AND mood = {literal(mood)}
     ORDER BY date_trunc('{unit}', time), hash(text_id) LIMIT {size})"""
 
@@ -213,7 +213,7 @@ def turn_sample(
 def with_clean_text(*samples: str) -> str:
     together = "\n    UNION ALL".join(f"\n    ({indent(s, '    ').strip()})" for s in samples)
     return f"""
-    SELECT part, text_id, confidence, likes, left(clean_text, 200) AS text
+    SELECT part, text_id, time, confidence, likes, left(clean_text, 200) AS text
     FROM clean JOIN ({together}
     ) USING (text_id) ORDER BY part, text_id"""
 

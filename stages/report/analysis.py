@@ -23,6 +23,7 @@ from weibo_mood.warehouse.report_queries import ReportQueries, Row
 # Segmenting is the slow step, so words come from a sample, which the moods share evenly.
 _WORD_SAMPLE = 9000
 _TURN_SAMPLE = 600
+_FEWEST_TO_CHOOSE = 10
 _WORDS_SHOWN = 12
 _TOPICS_COMPARED = 12
 _REFRAIN_COPIES, _REFRAIN_SHARE = 20, 0.05
@@ -100,7 +101,7 @@ def analyse(
         )
         for label, passages in moods.items()
     }
-    turn_voices = [_turn_voice(turn, parts, sampled) for turn in turns]
+    turn_voices = [_turn_voice(timeline, t, parts, sampled) for t in turns] if timeline else []
     quoted = [row["text_id"] for row in floods + refrains]
     for voice in (*voices.values(), *turn_voices):
         quoted += voice.typical + voice.liked
@@ -177,15 +178,21 @@ def _passages(sampled: list[Row], vocabulary: Vocabulary) -> dict[str, list[Pass
     return parts
 
 
-def _turn_voice(turn: Turn, parts: dict[str, list[Passage]], sampled: list[Row]) -> Voice:
+def _turn_voice(
+    timeline: Timeline, turn: Turn, parts: dict[str, list[Passage]], sampled: list[Row]
+) -> Voice:
     before, after = f"{turn.at} before", f"{turn.at} after"
     words = distinctive_words({part: parts[part] for part in (before, after)})[after]
+    # Quote the turn's own hour or day, if it offers a choice.
+    end = timeline.edges[turn.at + 1]
+    prompt = {row["text_id"] for row in sampled if row["part"] == after and row["time"] < end}
+    quotable = [p for p in parts[after] if p.text_id in prompt or len(prompt) < _FEWEST_TO_CHOOSE]
     # A popular post speaks for the change only if it is about the change.
     telling = {word.word for word in words[:_WORDS_SHOWN]}
-    relevant = {passage.text_id for passage in parts[after] if passage.words & telling}
+    relevant = {passage.text_id for passage in quotable if passage.words & telling}
     liked = [row for row in sampled if row["text_id"] in relevant and row["likes"]]
     best = [max(liked, key=lambda row: row["likes"])["text_id"]] if liked else []
-    return _voice(parts[after], words, best)
+    return _voice(quotable, words, best)
 
 
 def _voice(passages: list[Passage], words: list[Word], liked: list[int]) -> Voice:

@@ -34,6 +34,8 @@ def test_the_story_is_found_with_its_days_and_words(metro_report):
     assert (apology["start"], apology["mood"]) == ("2025-03-15 00:00:00", "happy")
     assert {"停运", "故障"} <= set(breakdown["words"].split()[:4])
     assert "补偿" in apology["words"].split()[:3]
+    first_turn = re.search('id="turns".*?</article>', page_of(metro_report), re.S)[0]
+    assert re.findall(r"<span>(\d+) Mar", first_turn) == ["11"] * 3
     told = " ".join(metro_report.findings)
     for part in ("is “angry”", "(11 Mar 2025)", "400 copies", "for 24 h", "are corrected"):
         assert part in told
