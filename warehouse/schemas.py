@@ -77,6 +77,8 @@ TABLES = {
     ),
     # Files overlap, so undoing an import needs to know which other imports hold a text.
     "import_rows": pa.schema([("import_id", pa.string()), ("text_id", pa.uint64())]),
+    # What `forget` removed, as salted digests of the marks that texts.py defines.
+    "tombstones": pa.schema([("digest", pa.uint64()), ("forgotten_at", TIME)]),
     # Spans of time that a crawl searched. `problem` is empty where it got all there was.
     "windows": pa.schema(
         [
