@@ -22,7 +22,9 @@ def cancel_overdue_runs() -> None:
         }
     )
     with get_client(sync_client=True) as client:
-        overdue = [r for r in client.read_flow_runs(flow_run_filter=waiting) if r.auto_scheduled]
+        overdue = [
+            r for r in client.read_flow_runs(flow_run_filter=waiting) if "auto-scheduled" in r.tags
+        ]
         for run in overdue:
             client.set_flow_run_state(run.id, Cancelled(message="Another run caught up."))
     if overdue:

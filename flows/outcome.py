@@ -59,6 +59,7 @@ class Outcome:
     def add(self, other: "Outcome") -> None:
         self.models += other.models
         self.decisions += other.decisions
+        self.champion = other.champion or self.champion
         self.problems += other.problems
 
     def checked(self) -> "Outcome":

@@ -1,7 +1,5 @@
 """The training flow: split, train and evaluate each variant, register, gate."""
 
-from dataclasses import replace
-
 from prefect import flow
 
 from weibo_mood.flows import train_tasks as tasks
@@ -79,6 +77,6 @@ def _compete(
                 state = tasks.register_model(**call, return_state=True)
                 if version := result_or_problem(state, f"Registering {variant.name}", outcome):
                     is_new[version.number] = trained
-    if not is_new:
-        return outcome
-    return replace(tasks.gate(workspace, settings, data, is_new), problems=outcome.problems)
+    if is_new:
+        outcome.add(tasks.gate(workspace, settings, data, is_new))
+    return outcome

@@ -1,6 +1,6 @@
 """The tasks of the training flow. They pass digests and names, never tables or models."""
 
-from weibo_mood.flows.outcome import COMPARISON_HEADER, Outcome, TrainedModel, comparison
+from weibo_mood.flows.outcome import COMPARISON_HEADER, Outcome, Problem, TrainedModel, comparison
 from weibo_mood.flows.servers import mlflow_ui
 from weibo_mood.flows.steps import step
 from weibo_mood.flows.story import pin, plain, table, tally, tell
@@ -72,7 +72,15 @@ def gate(
     links = [f"[{model.variant} in MLflow]({model.run_url})" for model in models]
     pin("comparison", table(COMPARISON_HEADER, comparison(models)), *links)
     pin("gate", plain(decision.reason))
-    return Outcome(models, [decision.reason], decision.champion)
+    problems = [
+        Problem(
+            f"Training {version.tags['variant']}",
+            f"It collapsed: {version.tags['reason']}. Check the labels, or --set learning_rate.",
+        )
+        for version in versions()
+        if version.tags.get("verdict") == "collapsed" and is_new[version.number]
+    ]
+    return Outcome(models, [decision.reason], decision.champion, problems=problems)
 
 
 def _examples(workspace: Workspace, data: Snapshot) -> Examples:

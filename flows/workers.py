@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from prefect import Task
+from prefect import Task, tags
 from prefect.states import State
 
 from weibo_mood.errors import InputError, WeiboMoodError
@@ -36,7 +36,8 @@ class Cluster:
         from prefect_ray.context import remote_options
 
         # A fresh process for each task gives its GPU memory back.
-        with remote_options(max_calls=1, **self.needs):
+        asked = (f"{name}={amount:g}" for name, amount in self.needs.items())
+        with remote_options(max_calls=1, **self.needs), tags("ray", *asked):
             futures = [self._runner.submit(task, call) for call in calls]
         for future in futures:
             future.wait()

@@ -12,6 +12,8 @@ from weibo_mood.workspace import Workspace
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+os.environ["OMP_NUM_THREADS"] = "1"  # Tiny models only wait on more threads.
+
 # A developer's own workspace, servers and cookie must never be touched by a test.
 for name in list(os.environ):
     if name.startswith(("WEIBO_MOOD_", "PREFECT_API_", "MLFLOW_TRACKING_", "MLFLOW_REGISTRY_")):
@@ -69,3 +71,16 @@ def baseline_folder(tmp_path_factory, labelled_rows):
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory):
     return write_tiny_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def prefect_api(tmp_path_factory):
+    """One real Prefect server for all tests."""
+    from weibo_mood.flows.servers import claim_port, prefect_server
+    from weibo_mood.flows.session import configure_prefect
+
+    workspace = Workspace.at(tmp_path_factory.mktemp("prefect"))
+    configure_prefect(workspace)
+    with prefect_server(workspace, claim_port(), lasting=False) as server:
+        server.wait_until_ready()
+        yield f"{server.url}/api"

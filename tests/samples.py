@@ -63,3 +63,17 @@ def write_tiny_encoder(folder, model_type="bert"):
     AutoModel.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def store_texts(workspace, texts, **columns):
+    """Put texts in the warehouse as a crawl would."""
+    import pyarrow as pa
+
+    from weibo_mood.warehouse.schemas import ARRIVING
+    from weibo_mood.warehouse.store import Warehouse
+    from weibo_mood.warehouse.texts import add_crawled
+
+    shared = {"dataset": "topic", "kind": "comment", **columns}
+    rows = [{"id": f"{n}-{text}", "text": text, **shared} for n, text in enumerate(texts)]
+    with Warehouse(workspace).transaction() as transaction:
+        return add_crawled(transaction, pa.Table.from_pylist(rows, ARRIVING))

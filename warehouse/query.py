@@ -11,7 +11,8 @@ from weibo_mood.errors import InputError
 from weibo_mood.warehouse.store import Warehouse
 
 VIEWS = ("texts", "clean", "labels", "examples", "predictions", "imports")
-_READING = {duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN}
+# A PIVOT is a MULTI statement.
+_READING = {duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN, duckdb.StatementType.MULTI}
 
 
 @contextmanager
@@ -19,14 +20,9 @@ def user_query(warehouse: Warehouse, sql: str) -> Iterator[pa.RecordBatchReader]
     with warehouse.connect() as connection:
         try:
             statements = connection.extract_statements(sql)
-            # PIVOT expands into a hidden CREATE TYPE, so the last statement decides.
-            if (
-                not statements
-                or statements[-1].type not in _READING
-                or any(statement.type == duckdb.StatementType.COPY for statement in statements)
-            ):
+            if len(statements) != 1 or statements[0].type not in _READING:
                 raise InputError(
-                    "sql only reads, and prints its last SELECT. To save the rows, add --out FILE; "
+                    "sql takes one SELECT, and only reads. To save the rows, add --out FILE; "
                     "to remove any, use `import --undo` or `forget`."
                 )
             yield connection.sql(sql).to_arrow_reader(10_000)

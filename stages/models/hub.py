@@ -9,6 +9,7 @@ from weibo_mood.progress import log
 _SECONDS_TO_ANSWER = 10
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]
+_VOCABULARY = ["tokenizer.json", "vocab.*", "*.model"]
 _REMEDY = (
     "Download it elsewhere and name its folder with --encoder, or set HF_ENDPOINT to a mirror. "
     "--variant tfidf-linear needs no download."
@@ -41,7 +42,8 @@ def _cached(name: str) -> Path | None:
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
-    return folder if any(any(folder.glob(weights)) for weights in _WEIGHTS) else None
+    whole = all(any(any(folder.glob(name)) for name in names) for names in (_WEIGHTS, _VOCABULARY))
+    return folder if whole else None
 
 
 def _download(name: str) -> Path:

@@ -53,7 +53,10 @@ class Version:
             "version": self.number,
             "aliases": self.aliases,
             "created": self.created,
-            **{name: self.tags.get(name) for name in ("variant", "verdict", "reason")},
+            **{
+                name: self.tags.get(name)
+                for name in ("variant", "verdict", "reason", "data_digest")
+            },
             **{name: score and float(score) for name, score in scores.items()},
         }
 

@@ -12,7 +12,7 @@ from weibo_mood.text_settings import TextSettings
 _ICON_LETTER = re.compile(r'<i class="wbicon">[^<]{0,4}</i>')
 _IMAGE_ALT = re.compile(r"""<img\b[^<>]{0,500}?\balt=["']?(\[[^\]<>]{1,20}\])[^<>]*>""", re.I)
 _BREAK = re.compile(r"</?(?:br|p|div)\b[^<>]*>", re.I)
-_TAG = re.compile(r"</?(?:a|b|em|font|i|img|span|strong|u)(?:\s[^<>]*)?/?>", re.I)
+_TAG = re.compile(r"</?(?:a|b|em|font|i|img|span|strong|u)(?:\s[^<>=]*=[^<>]*| ?/?)>", re.I)
 # Only whole entities: html.unescape alone would also read `&copy` in "cut&copy".
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#?\w{2,8};)")
 _LINK = re.compile(r"https?://(?:t\.cn/[a-z0-9]+|[\w\-.~:/?#@%&=+]+)", re.I | re.A)
