@@ -56,7 +56,7 @@ def settle_scheme(workspace: Workspace, request: Request) -> Scheme:
         label_sets.check_fit(name, given, stored)
     usual = scorer.labels if scorer else sorted(label_sets.WELL_KNOWN.get(name, ()))
     in_use = sorted(stored.get(name, ()), key=lambda label: (len(label) * label.isdigit(), label))
-    classes = list(dict.fromkeys([*(given or named.get(name, ())), *usual, *in_use]))
+    classes = list(dict.fromkeys([*(given or named.get(name, [])), *usual, *in_use]))
     if len(classes) < 2:
         known = listed(sorted({*named, *stored, *label_sets.WELL_KNOWN} - {name}))
         raise InputError(
