@@ -1,6 +1,7 @@
 """The flows against a team's servers, and on Ray."""
 
 import os
+import secrets
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -62,13 +63,15 @@ def test_training_and_scoring_run_on_ray_each_with_a_gpu(
     # Keeps Ray on loopback. Without that file, its head asks cloud metadata servers where it is.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("max_workers: 0", encoding="utf-8")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
     port = claim_port()
     head = ["-m", "ray.scripts.scripts", "start", "--head", "--block", f"--port={port}"]
     small = ["--num-cpus=2", "--num-gpus=2", "--object-store-memory=100000000"]
     environment = os.environ | {"HOME": str(tmp_path), "USERPROFILE": str(tmp_path)}
     log = tmp_path / "ray.log"
     with tethered([*head, *small, "--include-dashboard=false"], environment, log):
-        eventually(lambda: b"Ray runtime started" in log.read_bytes())
+        eventually(lambda: b"Ray runtime started" in log.read_bytes(), 60)
         monkeypatch.setenv("WEIBO_MOOD_RAY_ADDRESS", f"127.0.0.1:{port}")
         command = [sys.executable, "-m", "weibo_mood", "run", moods_file, *tiny]
         subprocess.run([*command, "--home", tmp_path / "home"], check=True)
