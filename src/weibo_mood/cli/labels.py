@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from weibo_mood.cli.files import Encoding, Sheet
-from weibo_mood.cli.options import AsJson, Home, Model
+from weibo_mood.cli.options import AsJson, Home, Model, TextColumn
 from weibo_mood.cli.output import print_json, printable
 from weibo_mood.errors import InputError
 from weibo_mood.progress import log
@@ -109,6 +109,7 @@ def import_(
     undo: Annotated[
         bool, typer.Option("--undo", help="Take back the labels that this sheet added.")
     ] = False,
+    text_column: TextColumn = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     home: Home = None,
@@ -117,7 +118,7 @@ def import_(
     """Store a sheet's labels as a person's: all of them, or none if one is wrong."""
     from weibo_mood.stages.labels.sheet import import_sheet, undo_sheet
 
-    arguments = Workspace.at(home), file, ReadOptions(sheet=sheet, encoding=encoding)
+    arguments = Workspace.at(home), file, ReadOptions(text_column, None, sheet, encoding)
     if undo:
         result = {"removed": undo_sheet(*arguments)}
         line = f"Labels taken back: {result['removed']:,}"
