@@ -12,6 +12,8 @@ class TextSettings:
     max_tokens: int = 128
     max_chars: int | None = None
     drop_repost_chain: bool = True
+    # A repost's chain is dropped only if its author wrote at least this much.
+    min_own_chars: int = 6
     drop_markup: bool = True
     drop_links: bool = True
     drop_mentions: bool = True

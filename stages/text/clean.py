@@ -17,6 +17,7 @@ _TAG = re.compile(r"</?(?:a|b|em|font|i|img|span|strong|u)(?:\s[^<>=]*=[^<>]*| ?
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#?\w{2,8};)")
 _LINK = re.compile(r"https?://(?:t\.cn/[a-z0-9]+|[\w\-.~:/?#@%&=+]+)", re.I | re.A)
 _CHAIN = re.compile(r"// ?@")
+_NOT_WORDS = re.compile(r"\[[^\[\]]{1,20}\]|#[^#]{1,50}#|[\W_]")
 # Not after a letter or digit, where it is an e-mail address.
 _MENTION = re.compile(r"(?:// ?|回复 ?|(?<![a-z0-9]))@([\w\-·]+)(?: ?[:：])?")
 _LONGEST_NAME_BYTES = 30
@@ -44,8 +45,10 @@ def clean(raw: str, settings: TextSettings) -> str:
     if settings.simplify:
         text = characters.simplify(text)
     if settings.drop_repost_chain and (chain := _CHAIN.search(text)):
-        # An author who added nothing speaks through the chain.
-        return _own_words(text[: chain.start()], settings) or _own_words(text, settings)
+        own = _own_words(text[: chain.start()], settings)
+        # An author who added nothing, or only 是啊 or [泪], speaks through the chain.
+        if len(_NOT_WORDS.sub("", own)) >= settings.min_own_chars:
+            return own
     return _own_words(text, settings)
 
 

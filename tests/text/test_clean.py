@@ -23,7 +23,8 @@ DEFAULTS = TextSettings()
         ("@小明 @Li_4 快来", "快来"),
         ("写信到 a@b.com", "写信到 a@b.com"),
         ("@小明今天真是我这辈子最开心的一天了啊啊", "@小明今天真是我这辈子最开心的一天了啊啊"),
-        ("说得对//@甲:太离谱了//@乙:唉", "说得对"),
+        ("我倒觉得挺好//@甲:太离谱了//@乙:唉", "我倒觉得挺好"),
+        ("#春运#是啊[泪]//@甲:太离谱了", "#春运#是啊[泪] 太离谱了"),
         ("//@甲:太离谱了//@乙:唉", "太离谱了 唉"),
         ("转发微博//@甲:太离谱了", "太离谱了"),
         ("轉發微博 //@甲：太離譜了", "太离谱了"),
@@ -60,7 +61,7 @@ def test_a_dropped_text_has_a_reason(raw, reason):
 
 def test_a_step_can_be_switched_off():
     settings = TextSettings(drop_repost_chain=False, simplify=False)
-    assert prepare("對//@甲:好", settings).text == "對 好"
+    assert prepare("說得實在太對//@甲:好", settings).text == "說得實在太對 好"
 
 
 PIECES = ["<", "<img ", ">", "&", "amp;", "@", "//", "http://", "…", "全文", "😭", "\u200d", " "]
