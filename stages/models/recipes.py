@@ -19,6 +19,9 @@ class Recipe:
     head_learning_rate: float = 3e-4
     # Each encoder layer learns at this share of the rate of the layer above it.
     layer_decay: float = 0.9
+    # This share of the encoder's layers, from the bottom and with the embeddings, stays as it is.
+    # A third spares a quarter of the work, on the layers that fine-tuning changes least.
+    frozen_share: float = 0.34
     warmup: float = 0.1
     weight_decay: float = 0.01
     dropout: float = 0.1
@@ -35,7 +38,7 @@ class Recipe:
         for name in ("head_learning_rate", "weight_decay", "seed"):
             if not (value := getattr(self, name)) >= 0:
                 raise InputError(f"{name} is {value}. Set it to 0 or more.")
-        for name in ("warmup", "dropout"):
+        for name in ("warmup", "dropout", "frozen_share"):
             if not 0 <= (value := getattr(self, name)) < 1:
                 raise InputError(f"{name} is {value}. Set it to at least 0 and under 1.")
 

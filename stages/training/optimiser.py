@@ -1,4 +1,4 @@
-"""AdamW with a rate for each layer, and the schedule that scales those rates."""
+"""AdamW with a rate for each layer that learns, and the schedule that scales those rates."""
 
 import re
 from collections import defaultdict
@@ -14,10 +14,14 @@ _EMBEDDINGS = re.compile(r"embed|\.(words|positions|segments|norm|wte|wpe)\.")
 
 def new_optimiser(network: Network, recipe: Recipe) -> torch.optim.AdamW:
     depth = network.config.get("num_hidden_layers") or network.config.get("n_layer", 1)
+    frozen = int(depth * recipe.frozen_share)
     groups = defaultdict(list)
     for name, parameter in network.named_parameters():
         if name.startswith("head."):
             rate = recipe.head_learning_rate
+        elif frozen and _layers_above(name, depth) >= depth - frozen:
+            parameter.requires_grad_(False)
+            continue
         else:
             rate = recipe.learning_rate * recipe.layer_decay ** _layers_above(name, depth)
         groups[rate, recipe.weight_decay if parameter.ndim > 1 else 0.0].append(parameter)

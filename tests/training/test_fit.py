@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 from samples import LEARNS_QUICKLY, examples_of, make_rows, write_tiny_encoder
 
 from weibo_mood.errors import InputError, WeiboMoodError
 from weibo_mood.keys import text_key
+from weibo_mood.stages.models.encoders import load_pretrained
 from weibo_mood.stages.models.recipes import Recipe
 from weibo_mood.stages.models.saved import WEIGHTS
 from weibo_mood.stages.models.variants import BASELINE, VARIANTS
@@ -133,3 +135,13 @@ def test_a_model_from_a_later_release_is_refused(tmp_path):
     (tmp_path / "model.json").write_text(json.dumps({"format": 99}), encoding="utf-8")
     with pytest.raises(InputError, match="Upgrade"):
         Scorer(tmp_path)
+
+
+def test_frozen_layers_and_their_embeddings_stay_as_they_were(tmp_path, tiny_encoder):
+    before = load_pretrained(str(tiny_encoder)).encoder.state_dict()
+    train(tmp_path / "m", tiny_encoder, frozen_share=0.5, epochs=1)
+    after = load_file(tmp_path / "m" / WEIGHTS)
+    changed = {
+        name for name, old in before.items() if not after[f"encoder.{name}"].equal(old.half())
+    }
+    assert changed == {name for name in before if name.startswith("layers.1.")}
