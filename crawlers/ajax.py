@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from weibo_mood.crawlers.ids import link_to, time_of
 from weibo_mood.crawlers.records import Record, count, plain, text_of_markup
 from weibo_mood.crawlers.refusals import data_of
 from weibo_mood.crawlers.times import json_time
 from weibo_mood.crawlers.trouble import Stop
+from weibo_mood.weibo_ids import link_to, time_of
 
 Json = dict[str, Any]
 

@@ -13,13 +13,13 @@ from pydantic import ValidationError
 
 from weibo_mood.crawl_settings import CrawlSettings
 from weibo_mood.crawlers import cookie as cookies
-from weibo_mood.crawlers.ids import post_id, user_id
 from weibo_mood.crawlers.job import Job, Kind
 from weibo_mood.crawlers.site import STAND_IN_PATH, Site
 from weibo_mood.crawlers.summary import CrawlStopped, CrawlSummary
 from weibo_mood.errors import InputError, WeiboMoodError
 from weibo_mood.progress import log, progress
 from weibo_mood.settings import describe_invalid, load_settings
+from weibo_mood.weibo_ids import post_id, user_id
 from weibo_mood.workspace import Workspace
 
 __all__ = [
@@ -97,10 +97,7 @@ def check_crawl(
 
 
 def _search_targets(keywords: Sequence[str], dataset: str | None) -> dict[str, str]:
-    # In an ASCII locale, Python hands over an argument's UTF-8 bytes as surrogates.
-    stripped = [
-        k.encode(errors="surrogateescape").decode(errors="replace").strip() for k in keywords
-    ]
+    stripped = [keyword.strip() for keyword in keywords]
     if not all(stripped):
         raise InputError("A keyword is empty. Give a word, or a topic as '#name#', in quotes.")
     return {keyword: dataset or keyword for keyword in stripped}

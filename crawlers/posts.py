@@ -7,11 +7,11 @@ from typing import Any
 
 from weibo_mood.crawlers.ajax import read_long_text, read_post, read_timeline
 from weibo_mood.crawlers.comments import follow_comments
-from weibo_mood.crawlers.ids import bid_of
 from weibo_mood.crawlers.records import Record
 from weibo_mood.crawlers.source import Source
 from weibo_mood.crawlers.task import Task
 from weibo_mood.crawlers.trouble import Failed, Missing
+from weibo_mood.weibo_ids import bid_of
 
 _MOST_BARREN_PAGES = 3
 # Tells the pages that this process fetched from those of an earlier crawl.

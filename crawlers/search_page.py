@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from lxml import etree
 
-from weibo_mood.crawlers.ids import link_to, mid_of, time_of
 from weibo_mood.crawlers.records import Record, count, text_of
 from weibo_mood.crawlers.spans import Span
 from weibo_mood.crawlers.times import MINUTE, page_time
 from weibo_mood.crawlers.trouble import Failed, Stop
+from weibo_mood.weibo_ids import link_to, mid_of, time_of
 
 # A blank page often clears on a reload; asking more often only feeds the throttle.
 RELOADS = 2

@@ -8,9 +8,9 @@ from email.utils import format_datetime
 from typing import Any
 from urllib.parse import quote
 
-from weibo_mood.crawlers.ids import bid_of
 from weibo_mood.crawlers.stand_in_corpus import Entry
 from weibo_mood.crawlers.times import BEIJING, HOUR, MINUTE
+from weibo_mood.weibo_ids import bid_of
 
 CUT_AT = 140
 PREVIEWED_REPLIES = 2

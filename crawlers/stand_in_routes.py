@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import Any
 
 from weibo_mood.crawlers import stand_in_pages as pages
-from weibo_mood.crawlers.ids import mid_of
 from weibo_mood.crawlers.stand_in_corpus import Corpus, Entry
 from weibo_mood.crawlers.times import BEIJING
+from weibo_mood.weibo_ids import mid_of
 
 POSTS_A_PAGE, MOST_PAGES, ITEMS_A_PAGE = 10, 50, 20
 

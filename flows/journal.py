@@ -26,6 +26,7 @@ def journal(workspace: Workspace) -> Iterator[Outcome]:
             "state": state,
             "decisions": outcome.decisions,
             "drifted": outcome.drifted,
+            "behind": outcome.behind,
             "report": outcome.report,
             "problems": [str(problem) for problem in outcome.problems],
         }

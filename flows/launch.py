@@ -34,8 +34,14 @@ def launch_run(workspace: Workspace, request: Request) -> Outcome:
         if reason := untrainable(label_set, rows + label_counts(warehouse, label_set)):
             raise InputError(f"{', '.join(Path(file).name for file in request.files)}: {reason}")
 
-    files = import_files(workspace, request.files, request.importing, check_labels, dry_run=True)
-    if request.choice != Choice() or any(file.label_set for file in files):
+    log.disabled = True  # The real import will say the same.
+    try:
+        files = import_files(
+            workspace, request.files, request.importing, check_labels, dry_run=True
+        )
+    finally:
+        log.disabled = False
+    if request.choice != Choice() or any(file.by_people for file in files):
         _fetch_encoders(settings, request.choice)
     with prefect_session(workspace):
         from weibo_mood.flows.run import run

@@ -52,6 +52,7 @@ class Outcome:
     decisions: list[str] = field(default_factory=list)
     champion: str | None = None
     drifted: list[str] = field(default_factory=list)
+    behind: list[str] = field(default_factory=list)  # Topics whose crawl stopped at its limit.
     findings: list[str] = field(default_factory=list)
     report: str | None = None
     problems: list[Problem] = field(default_factory=list)

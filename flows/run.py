@@ -51,7 +51,8 @@ def run(home: str, request: Request | None = None, train_deployment: str | None 
             outcome.drifted = result_or_problem(state, "Measuring drift", outcome) or []
 
         label_set = request.importing.label_set or settings.label_set
-        given = list(dict.fromkeys(file.label_set for file in imported if file.label_set))
+        taught = [file.label_set for file in imported if file.label_set and file.by_people]
+        given = list(dict.fromkeys(taught))
         for name in given or _label_sets(workspace, label_set):
             asked = bool(given) or request.choice != Choice()
             if asked or tasks.due(workspace, settings, name, bool(outcome.drifted)):
@@ -69,7 +70,9 @@ def _crawl(
     datasets = []
     for topic in request.topics or ([] if request.files else settings.topics):
         state = tasks.crawl(workspace, topic, request.since, request.until, return_state=True)
-        result_or_problem(state, f"Crawling {topic.keyword}", outcome)
+        summary = result_or_problem(state, f"Crawling {topic.keyword}", outcome)
+        if summary and summary.limit_reached:
+            outcome.behind.append(topic.keyword)
         datasets += datasets_for([topic.keyword], topic.dataset)
     return datasets
 
@@ -131,7 +134,6 @@ def _score_and_report(
         calls = [{**shared, "shard": (shard, pool.shards)} for shard in range(pool.shards)]
         scored = [result_or_problem(s, "Scoring", outcome) for s in pool.run(tasks.score, calls)]
     if None not in scored:
-        language = request.language or settings.language
-        state = tasks.report(workspace, model, datasets, language, return_state=True)
+        state = tasks.report(workspace, model, datasets, request.language, return_state=True)
         if report := result_or_problem(state, "The report", outcome):
             outcome.report, outcome.findings = str(report.path), report.findings

@@ -1,6 +1,6 @@
 """The tasks of the main flow, but for training's."""
 
-from weibo_mood.crawlers.api import crawl_search
+from weibo_mood.crawlers.api import CrawlSummary, crawl_search
 from weibo_mood.flows.outcome import Request
 from weibo_mood.flows.steps import step
 from weibo_mood.flows.story import pin, plain, tally, tell
@@ -26,7 +26,7 @@ def import_(workspace: Workspace, request: Request) -> list[ImportResult]:
 
 
 @step(task_run_name="Crawl {topic.keyword}")
-def crawl(workspace: Workspace, topic: Topic, since: str | None, until: str | None) -> int:
+def crawl(workspace: Workspace, topic: Topic, since: str | None, until: str | None) -> CrawlSummary:
     summary = crawl_search(
         workspace,
         [topic.keyword],
@@ -37,7 +37,7 @@ def crawl(workspace: Workspace, topic: Topic, since: str | None, until: str | No
         until=until,
     )
     tell("crawl", str(summary))
-    return summary.records
+    return summary
 
 
 @step(task_run_name="Clean and truncate")
@@ -88,7 +88,7 @@ def score(
 
 @step(task_run_name="Report")
 def report(
-    workspace: Workspace, model: FoundModel, datasets: list[str], language: str
+    workspace: Workspace, model: FoundModel, datasets: list[str], language: str | None
 ) -> ReportResult:
     scorer = Scorer(model.folder, model.name)
     result = write_report(workspace, scorer, datasets=datasets, language=language)

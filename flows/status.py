@@ -69,6 +69,11 @@ def _attention(
             f"The text of {name} has drifted. Label some of it: `weibo-mood annotate`."
             for name in last["drifted"]
         ]
+        notes += [
+            f"The crawl of {keyword} stopped at its limit, and is falling behind. Raise the "
+            "topic's limit, run more often, or narrow the keyword."
+            for keyword in last["behind"]
+        ]
     if settings.topics:
         due = runs and settings.schedule.next_run(datetime.fromisoformat(runs[0]["started"]))
         if due and due + _GRACE < datetime.now(UTC) and runs[0]["state"] != "running":

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from weibo_mood.keys import digest
 from weibo_mood.progress import progress
+from weibo_mood.stages.models.saved import Advance
 from weibo_mood.stages.scoring.scorer import Scorer
 from weibo_mood.stages.text.prepare import prepare
 from weibo_mood.text_settings import TextSettings
@@ -58,20 +59,27 @@ def score_backlog(
         progress(f"Scoring with {scorer.name}", backlog.rows) as advance,
     ):
         for batch in backlog.batches:
-            probabilities = scorer.probabilities(batch["text"].to_pylist(), advance)
-            count, width = probabilities.shape
-            unread = np.isnan(probabilities[:, 0])
-            rows = {
-                "text_id": batch["text_id"],
-                "model": pa.repeat(scorer.name, count),
-                "mood": scorer.moods(probabilities),
-                "confidence": pa.array(probabilities.max(1), mask=unread),
-                "probabilities": pa.MapArray.from_arrays(
-                    np.arange(count + 1, dtype=np.int32) * width,
-                    pa.array(scorer.labels).take(np.tile(np.arange(width), count)),
-                    probabilities.ravel(),
-                    mask=pa.array(unread),
-                ),
-            }
-            derived.add_derived(warehouse, "predictions", pa.table(rows, TABLES["predictions"]))
+            store_predictions(warehouse, scorer, batch, advance)
         return backlog.rows
+
+
+def store_predictions(
+    warehouse: Warehouse, scorer: Scorer, texts: pa.RecordBatch | pa.Table, advance: Advance
+) -> None:
+    """Score rows of `text_id` and `text`. An unreadable text gets a row with no mood."""
+    probabilities = scorer.probabilities(texts["text"].to_pylist(), advance)
+    count, width = probabilities.shape
+    unread = np.isnan(probabilities[:, 0])
+    rows = {
+        "text_id": texts["text_id"],
+        "model": pa.repeat(scorer.name, count),
+        "mood": scorer.moods(probabilities),
+        "confidence": pa.array(probabilities.max(1), mask=unread),
+        "probabilities": pa.MapArray.from_arrays(
+            np.arange(count + 1, dtype=np.int32) * width,
+            pa.array(scorer.labels).take(np.tile(np.arange(width), count)),
+            probabilities.ravel(),
+            mask=pa.array(unread),
+        ),
+    }
+    derived.add_derived(warehouse, "predictions", pa.table(rows, TABLES["predictions"]))

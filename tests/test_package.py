@@ -81,7 +81,8 @@ def test_the_installed_wheel_runs_the_demo(wheel, tmp_path, prefect_api):
     Path(places["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"), "utf-8")
 
     (tmp_path / "flows").mkdir()  # A user's own, which must not get in the way.
-    options = {"cwd": tmp_path, "env": os.environ | {"PREFECT_API_URL": prefect_api, "LC_ALL": "C"}}
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    options = {"cwd": tmp_path, "env": os.environ | ascii_locale | {"PREFECT_API_URL": prefect_api}}
     where = run(python, "-c", "import weibo_mood.flows as f; print(f.__file__)", **options)
     assert where.startswith(str(tmp_path))
     command = shutil.which("weibo-mood", path=places["scripts"])

@@ -15,6 +15,7 @@ from weibo_mood.errors import InputError
 from weibo_mood.warehouse.store import Warehouse
 from weibo_mood.workspace import Workspace
 
+_FORMAT_VERSION = "1"
 _SPLITS = ("train", "dev", "test")
 
 
@@ -43,7 +44,8 @@ def take_snapshot(workspace: Workspace, label_set: str, datasets: Sequence[str] 
     content = "".join([label_set, *kept["row"].to_pylist()])
     digest = hashlib.sha256(content.encode()).hexdigest()[:16]
     with replacing(_path(workspace, digest)) as temporary:
-        pq.write_table(kept.select(["text_id", "label", "split"]), temporary)
+        chosen = kept.select(["text_id", "label", "split"])
+        pq.write_table(chosen.replace_schema_metadata({"format": _FORMAT_VERSION}), temporary)
     splits = Counter(kept["split"].to_pylist())
     dropped = Counter(examples["dropped"].drop_null().to_pylist())
     rows = {split: splits[split] for split in _SPLITS}

@@ -55,7 +55,11 @@ def forget(
             "SELECT digest, now() AS forgotten_at FROM marks "
             "ANTI JOIN stored.tombstones USING (digest) ORDER BY digest",
         )
-    _erase_old_files(workspace)
+    if stuck := warehouse.erase_old_files():
+        raise WeiboMoodError(
+            f"The texts are out of every table, but {stuck[0]} may still hold them and can't be "
+            "deleted. Stop what is reading the warehouse, and run the same command again."
+        )
     return forgotten
 
 
@@ -115,20 +119,3 @@ def _count(connection: Connection) -> Forgotten:
             (SELECT count(*) FROM kept SEMI JOIN doomed USING (key))"""
     ).fetchall()
     return Forgotten(sum(datasets.values()), datasets, *counts)
-
-
-def _erase_old_files(workspace: Workspace) -> None:
-    """Merged files and killed writers' leavings are in no table, yet may hold the text."""
-    with Warehouse(workspace).transaction() as transaction:
-        for table in TABLES:
-            live = transaction.manifest.files.get(table, [])
-            for path in workspace.warehouse.glob(f"{table}/*"):
-                try:
-                    if path.name not in live:
-                        path.unlink(missing_ok=True)
-                except OSError as error:
-                    raise WeiboMoodError(
-                        f"The texts are out of every table, but {path} may still hold them and "
-                        f"can't be deleted ({error.strerror}). Stop what is reading the warehouse, "
-                        "and run the same command again."
-                    ) from None

@@ -64,11 +64,14 @@ def all_imports(connection: Connection) -> list[Import]:
     return [Import(*row) for row in found.fetchall()]
 
 
-def labels_of(connection: Connection, import_id: str) -> Counter[str]:
+def labels_of(connection: Connection, import_id: str) -> tuple[Counter[str], bool]:
+    """Rows per label, and whether people gave the labels."""
     found = connection.execute(
-        "SELECT label, count(*) FROM stored.labels WHERE source = ? GROUP BY ALL", [import_id]
-    )
-    return Counter(dict(found.fetchall()))
+        "SELECT label, count(*), origin FROM stored.labels WHERE source = ? GROUP BY ALL",
+        [import_id],
+    ).fetchall()
+    by_people = any(origin != "model" for *_, origin in found)
+    return Counter({label: rows for label, rows, _ in found}), by_people
 
 
 def label_sets(connection: Connection) -> dict[str, set[str]]:

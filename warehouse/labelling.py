@@ -232,20 +232,8 @@ def add_labels(
 
 def take_back(warehouse: Warehouse, queue: str, token: str) -> int:
     """Remove the labels added under this token, so that earlier ones count again."""
-    source = [f"{queue}:{token}"]
     with warehouse.transaction() as transaction:
-        connection = transaction.connection
-        query = "SELECT count(*) FROM stored.labels WHERE source = ?"
-        [(count,)] = connection.execute(query, source).fetchall()
-        if count:
-            # `delete` would erase the old files at once, from under a run that is reading them.
-            connection.execute(
-                "CREATE TEMP TABLE kept AS FROM stored.labels WHERE source IS DISTINCT FROM ?",
-                source,
-            )
-            transaction.clear("labels")
-            transaction.append("labels", "FROM kept")
-    return count
+        return transaction.delete("labels", "source = $source", {"source": f"{queue}:{token}"})
 
 
 def named_classes(warehouse: Warehouse) -> dict[str, list[str]]:

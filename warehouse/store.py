@@ -86,6 +86,16 @@ class Warehouse:
                     raise
                 transaction.commit()
 
+    def erase_old_files(self) -> list[Path]:
+        """Delete now the files that no table names, as they may hold rows that a user removed.
+
+        Returns those that the system would not let go.
+        """
+        with self.transaction() as transaction:
+            old = [path for table in TABLES for path in transaction.unused_files(table)]
+            _unlink(old)
+        return [path for path in old if path.exists()]
+
 
 class Transaction:
     """Its `connection` sees the warehouse with this transaction's changes so far."""
@@ -95,7 +105,6 @@ class Transaction:
         self.connection = connection
         self._folder = folder
         self._written: list[Path] = []
-        self._removed: list[Path] = []
         self._changed_tables: set[str] = set()
 
     def append(self, table: str, query: str, parameters: Mapping[str, Any] | None = None) -> int:
@@ -120,7 +129,10 @@ class Transaction:
         return self.append(table, "FROM new_rows")
 
     def delete(self, table: str, where: str, parameters: Mapping[str, Any] | None = None) -> int:
-        """Rewrite the files that hold matching rows, without them. Returns their number."""
+        """Rewrite the files that hold matching rows, without them. Returns their number.
+
+        The old files stay for running readers, until `erase_old_files` or their grace period ends.
+        """
         names = self._files(table)
         if not names:
             return 0
@@ -132,21 +144,22 @@ class Transaction:
         if matches:
             stale = [name for name, _ in matches]
             self._rewrite(table, stale, f"({where}) IS NOT TRUE", parameters)
-            self._removed += [self._folder / table / name for name in stale]
         return sum(count for _, count in matches)
 
     def clear(self, table: str) -> None:
         """Forget a table of derived rows."""
-        self._retire(table, self._files(table))
         self._set_files(table, [])
 
     def commit(self) -> None:
         for table in sorted(self._changed_tables):
             self._compact(table)
         write_json(self._folder / "manifest.json", asdict(self.manifest))
-        _unlink(self._removed)
-        for table in self._changed_tables:
+        for table in TABLES:
             self._sweep(table)
+
+    def unused_files(self, table: str) -> list[Path]:
+        live = set(self._files(table))
+        return [path for path in self._folder.glob(f"{table}/*") if path.name not in live]
 
     def abandon(self) -> None:
         _unlink(self._written)
@@ -155,6 +168,8 @@ class Transaction:
         return self.manifest.files.get(table, [])
 
     def _set_files(self, table: str, names: list[str]) -> None:
+        for name in set(self._files(table)) - set(names):
+            os.utime(self._folder / table / name)  # Its grace period starts now.
         self.manifest.files[table] = names
         self._changed_tables.add(table)
         _define_stored(self.connection, self._folder, table, names)
@@ -175,19 +190,11 @@ class Transaction:
         for names in tiers.values():
             if len(names) >= _FILES_PER_MERGE:
                 self._rewrite(table, names, "true")
-                self._retire(table, names)
-
-    def _retire(self, table: str, names: list[str]) -> None:
-        for name in names:
-            os.utime(self._folder / table / name)  # The grace period starts now.
 
     def _sweep(self, table: str) -> None:
         """Remove merged files, and those of writers that were killed, once nobody reads them."""
-        live = set(self._files(table))
-        # Rows that a user asked to remove must not linger in a merged file.
-        oldest = time.time() - (0 if self._removed else _GRACE_SECONDS)
-        unused = [path for path in self._folder.glob(f"{table}/*") if path.name not in live]
-        _unlink([path for path in unused if path.stat().st_mtime <= oldest])
+        oldest = time.time() - _GRACE_SECONDS
+        _unlink([path for path in self.unused_files(table) if path.stat().st_mtime <= oldest])
 
 
 def literal(value: str | Path) -> str:
@@ -207,7 +214,13 @@ def _open(folder: Path, manifest: Manifest) -> Iterator[Connection]:
             for table in TABLES:
                 _define_stored(connection, folder, table, manifest.files.get(table, []))
             connection.execute(files(__package__).joinpath("views.sql").read_text("utf-8"))
-            yield connection
+            try:
+                yield connection
+            except duckdb.IOException as error:
+                raise WeiboMoodError(
+                    f"The warehouse could not be read or written ({error}). Nothing stored is "
+                    "lost. Free some disk space if it is full, and run the command again."
+                ) from error
 
 
 def _define_stored(connection: Connection, folder: Path, table: str, names: list[str]) -> None:

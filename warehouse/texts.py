@@ -63,6 +63,15 @@ def add_texts(
 def add_crawled(transaction: Transaction, arriving: pa.Table) -> int:
     """Store crawled records, which have ARRIVING's schema. Returns the number that were new."""
     transaction.connection.register("arriving", with_keys(arriving))
+    if transaction.manifest.files.get("import_rows"):
+        # A text that an import brought first is now the crawl's too, and must outlast an undo.
+        transaction.append(
+            "import_rows",
+            f"SELECT $crawl AS import_id, text_id FROM stored.import_rows "
+            f"WHERE text_id IN (SELECT {WEIBO_TEXT_ID} FROM arriving) "
+            "EXCEPT FROM stored.import_rows WHERE import_id = $crawl",
+            {"crawl": CRAWL_SOURCE},
+        )
     return add_texts(
         transaction,
         f"SELECT DISTINCT ON (text_id) *, {WEIBO_TEXT_ID} AS text_id FROM arriving",

@@ -8,6 +8,9 @@ import unicodedata
 from hashlib import blake2b
 
 _IGNORED = re.compile(r"https?://[!-~]+|[\s\u200b-\u200d\ufeff]+")
+_WIDE_MARKS = [
+    (mark, unicodedata.normalize("NFKC", mark)) for mark in "，！：？（）…～；\xa0\u3000"
+]
 
 
 def digest(text: str) -> int:
@@ -17,4 +20,6 @@ def digest(text: str) -> int:
 
 def text_key(raw: str) -> int:
     """The same number for copies that differ only in width, case, spacing or links."""
+    for mark, normal in _WIDE_MARKS:  # NFKC is several times quicker with nothing left to change.
+        raw = raw.replace(mark, normal)
     return digest(_IGNORED.sub("", unicodedata.normalize("NFKC", raw).lower()))

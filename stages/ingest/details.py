@@ -16,6 +16,7 @@ from weibo_mood.stages.ingest.naming import SPLITS
 from weibo_mood.stages.ingest.table import Batch, Table, as_text
 from weibo_mood.stages.ingest.times import TimeReader
 from weibo_mood.warehouse.schemas import TIME
+from weibo_mood.weibo_ids import time_of
 
 _EMPTY = {"", "无", "-", "nan", "NaN", "None", "null", "NULL"}
 _COUNT = re.compile(r"(\d{1,15}(?:\.\d+)?(?:e\+?0?\d)?)(万|w|亿|k|千)?\+?")
@@ -95,7 +96,7 @@ class DetailReader:
             for id, number in zip(own, batch.numbers, strict=True):
                 self._note(_ROUNDED_TO_ZERO, id or "", number)
             own = [None] * len(own)
-        links = list(map(ids.link_to, linked, self._texts("link", batch)))
+        links = list(map(ids.link_for, linked, self._texts("link", batch)))
         return {"id": own, "weibo_id": mids, "kind": kinds, "parent": parents, "link": links}
 
     def _ids(self, detail: str, batch: Batch, or_bid: bool = False) -> Texts:
@@ -148,7 +149,7 @@ class DetailReader:
             if written in _EMPTY:
                 continue
             if weibo_ids and (id := weibo_ids[row]):  # 5分钟前 and 07月31日 lack what the id has.
-                seconds[row] = ids.posted_at(id)
+                seconds[row] = time_of(id)
             else:
                 self._note(
                     "is not a time with a year, such as 2024-03-25 18:30",

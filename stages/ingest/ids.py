@@ -1,15 +1,13 @@
 """Ids, parents and links, as crawlers write them and as spreadsheets leave them."""
 
 import re
-import string
 from collections.abc import Sequence
+
+from weibo_mood.weibo_ids import bid_of, link_to, mid_of
 
 _MID = re.compile(r"[3-9][0-9]{15}")
 _BID = re.compile(r"[0-9a-zA-Z]{9}")
-_BASE_62 = {digit: value for value, digit in enumerate(string.digits + string.ascii_letters)}
 _EXPONENT = re.compile(r"\d([.,]\d+)?[eE]\+\d+")
-# The upper bits of a Weibo id count seconds from this Unix time.
-_MID_EPOCH = 515_483_463
 
 
 def is_rounded(id: str) -> bool:
@@ -34,25 +32,14 @@ def look_rounded(ids: Sequence[str | None]) -> bool:
 
 
 def from_bid(bid: str | None) -> str | None:
-    """The number that a post's base-62 id stands for: 4 characters to each 7 digits."""
+    """The number that a post's base-62 id stands for, if it is one."""
     if not bid or bid.isdigit() or not _BID.fullmatch(bid):
         return None
-    mid = _BASE_62[bid[0]]
-    for start in (1, 5):
-        a, b, c, d = (_BASE_62[digit] for digit in bid[start : start + 4])
-        group = ((a * 62 + b) * 62 + c) * 62 + d
-        if group >= 10**7:
-            return None
-        mid = mid * 10**7 + group
-    return str(mid) if _MID.fullmatch(str(mid)) else None
+    mid = mid_of(bid)
+    return mid if _MID.fullmatch(mid) and bid_of(mid) == bid else None
 
 
-def posted_at(mid: str) -> int:
-    return (int(mid) >> 22) + _MID_EPOCH
-
-
-def link_to(mid: str | None, given: str | None) -> str | None:
-    """By the id where there is one: weibo.com/<uid>/<bid> would give away the hashed author."""
+def link_for(mid: str | None, given: str | None) -> str | None:
     if mid:
-        return f"https://m.weibo.cn/detail/{mid}"
+        return link_to(mid)
     return given if given and given.startswith(("http://", "https://")) else None

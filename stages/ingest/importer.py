@@ -11,7 +11,7 @@ from pathlib import Path
 from weibo_mood.errors import InputError
 from weibo_mood.stages.ingest import label_sets
 from weibo_mood.stages.ingest.naming import dataset_and_split
-from weibo_mood.stages.ingest.options import ImportOptions, readable
+from weibo_mood.stages.ingest.options import ImportOptions
 from weibo_mood.stages.ingest.source import Source
 from weibo_mood.stages.ingest.staging import Staged, stage
 from weibo_mood.warehouse import imports
@@ -34,6 +34,7 @@ class ImportResult:
     rows: int
     added: int
     labelled: int
+    by_people: bool  # It has labels, and they are not a model's answers.
     labels_changed: int
     already_imported: bool
 
@@ -58,6 +59,7 @@ class _File:
     record: Import
     split: str | None
     labels: Counter[str]
+    by_people: bool
     # None if the warehouse has this import already.
     staged: Staged | None = None
 
@@ -80,7 +82,7 @@ def import_files(
             _choose_label_sets(connection, files, options.label_set)
         totals: dict[str, Counter[str]] = defaultdict(Counter)
         for file in {file.record.import_id: file for file in files}.values():
-            if file.record.label_set:
+            if file.record.label_set and file.by_people:
                 totals[file.record.label_set] += file.labels
         if check:
             for name, labels in totals.items():
@@ -98,9 +100,11 @@ def undo_imports(workspace: Workspace, which: Sequence[str | Path] = (LAST,)) ->
     warehouse = Warehouse(workspace)
     with warehouse.connect() as connection:
         known = imports.all_imports(connection)
-    chosen = dict.fromkeys(_find_import(known, readable(str(name))) for name in which)
+    chosen = dict.fromkeys(_find_import(known, str(name)) for name in which)
     with warehouse.transaction() as transaction:
-        return [imports.undo(transaction, record) for record in chosen]
+        undone = [imports.undo(transaction, record) for record in chosen]
+    warehouse.erase_old_files()
+    return undone
 
 
 def _read(
@@ -114,11 +118,12 @@ def _read(
         import_id = _import_id(source, replace(options, dataset=dataset), split)
         if import_id in known:
             record = replace(known[import_id], file=source.name)
-            files.append(_File(record, split, imports.labels_of(connection, import_id)))
+            files.append(_File(record, split, *imports.labels_of(connection, import_id)))
         else:
             staged = stage(source.path, options, split, scratch / f"{number}.parquet")
             record = Import(import_id, source.name, dataset, None, staged.rows)
-            files.append(_File(record, split, staged.labels, staged))
+            by_people = bool(staged.labels) and staged.origin != "model"
+            files.append(_File(record, split, staged.labels, by_people, staged))
     return files
 
 
@@ -134,8 +139,7 @@ def _choose_label_sets(connection: Connection, files: list[_File], chosen: str |
     groups: dict[tuple[str, bool], list[_File]] = defaultdict(list)
     for file in files:
         if file.labels:
-            by_model = file.staged is not None and file.staged.origin == "model"
-            groups[file.record.dataset, by_model].append(file)
+            groups[file.record.dataset, file.by_people].append(file)
     if not any(file.staged for group in groups.values() for file in group):
         return
     stored = imports.label_sets(connection)
@@ -170,6 +174,7 @@ def _result(file: _File) -> ImportResult:
         **asdict(file.record),
         split=file.split,
         labelled=file.labels.total(),
+        by_people=file.by_people,
         added=0,
         labels_changed=0,
         already_imported=file.staged is None,

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from weibo_mood.errors import InputError
-from weibo_mood.stages.ingest.options import NONE, ImportOptions, readable
+from weibo_mood.stages.ingest.options import NONE, ImportOptions
 
 SPLITS = {
     **dict.fromkeys(["train", "training", "训练集"], "train"),
@@ -22,7 +22,7 @@ _SPLIT_IN_NAME = re.compile(
 
 
 def dataset_and_split(path: Path, options: ImportOptions) -> tuple[str, str | None]:
-    stem = Path(re.sub(r"(?i)\.gz$", "", readable(path.name))).stem.strip()
+    stem = Path(re.sub(r"(?i)\.gz$", "", path.name)).stem.strip()
     dataset, split = ("" if stem.lower() == "all" else stem), None
     if named := _SPLIT_IN_NAME.fullmatch(stem):
         dataset, split = named["rest"], SPLITS[named["split"].casefold()]
@@ -36,4 +36,4 @@ def dataset_and_split(path: Path, options: ImportOptions) -> tuple[str, str | No
             raise InputError("--dataset is empty. Give the data set a name.")
         return options.dataset.strip(), split
     folder = Path(os.path.abspath(path)).parent  # noqa: PTH100  resolve() would follow a link.
-    return dataset or readable(folder.name) or stem, split
+    return dataset or folder.name or stem, split

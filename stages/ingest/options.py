@@ -6,20 +6,8 @@ from dataclasses import dataclass
 NONE = "none"
 
 
-def readable(argument: str) -> str:
-    """An argument or a file's name, with its Chinese intact under an ASCII locale too."""
-    return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
-
-
-class _Typed:
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if isinstance(value, str):
-                object.__setattr__(self, name, readable(value))
-
-
 @dataclass(frozen=True)
-class ReadOptions(_Typed):
+class ReadOptions:
     text_column: str | None = None
     label_column: str | None = None
     sheet: str | None = None
@@ -27,7 +15,7 @@ class ReadOptions(_Typed):
 
 
 @dataclass(frozen=True)
-class ImportOptions(_Typed):
+class ImportOptions:
     dataset: str | None = None
     split: str | None = None
     label_set: str | None = None

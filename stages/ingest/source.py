@@ -13,7 +13,6 @@ import chardet
 
 from weibo_mood.errors import InputError
 from weibo_mood.stages.ingest import limits
-from weibo_mood.stages.ingest.options import readable
 
 _ENCODINGS = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -25,7 +24,7 @@ _SAMPLE_BYTES = 1 << 20
 class Source:
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
-        self.name = readable(path.name)
+        self.name = path.name
         self.suffix = Path(self.name.lower().removesuffix(".gz")).suffix
         self._named_encoding = encoding
         if not path.exists():

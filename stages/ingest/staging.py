@@ -1,6 +1,5 @@
 """A file read to its end and set down as Parquet, before the warehouse is touched."""
 
-import unicodedata
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,8 +15,6 @@ from weibo_mood.stages.ingest.labelled import LabelReader
 from weibo_mood.stages.ingest.options import ImportOptions
 from weibo_mood.stages.ingest.reader import read_table
 from weibo_mood.warehouse.imports import STAGED
-
-_WIDE_MARKS = {mark: unicodedata.normalize("NFKC", mark) for mark in "，！：？（）…～；\xa0\u3000"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ def stage(path: Path, options: ImportOptions, split: str | None, to: Path) -> St
                 "row": range(rows + 1, rows + size + 1),
                 "text": batch.texts,
                 "label": labels.read(batch),
-                "key": _keys(batch.texts),
+                "key": list(map(text_key, batch.texts)),
             }
             if options.split or "published_split" not in columns:
                 columns["published_split"] = pa.repeat(pa.scalar(split, pa.string()), size)
@@ -65,11 +62,3 @@ def stage(path: Path, options: ImportOptions, split: str | None, to: Path) -> St
     for note in details.notes():
         log.warning("%s", note)
     return Staged(to, rows, labels.counts, labels.implied, labels.origin, table.label or "")
-
-
-def _keys(texts: list[str]) -> list[int]:
-    """`text_key` of each. Its NFKC step is several times quicker on a text with nothing left to
-    change, so the commonest changes are made first."""
-    for mark, normal in _WIDE_MARKS.items():
-        texts = [text.replace(mark, normal) for text in texts]
-    return list(map(text_key, texts))

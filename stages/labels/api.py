@@ -6,7 +6,6 @@ from importlib.resources import files
 from threading import Lock
 from typing import Annotated, Any, Literal
 
-import duckdb
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from pydantic import BaseModel, Field
@@ -70,7 +69,7 @@ def create_app(desk: Desk, language: str | None = None) -> FastAPI:
         response.headers.update(_HEADERS)
         return response
 
-    for failure in (WeiboMoodError, OSError, duckdb.IOException):
+    for failure in (WeiboMoodError, OSError):
         app.add_exception_handler(
             failure, lambda _, error: JSONResponse({"detail": str(error)}, 503)
         )

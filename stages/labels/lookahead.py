@@ -5,14 +5,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import duckdb
-import pyarrow as pa
-
 from weibo_mood.errors import WeiboMoodError
 from weibo_mood.progress import log
+from weibo_mood.stages.backlog import store_predictions
 from weibo_mood.stages.labels.desk import Desk
-from weibo_mood.warehouse import derived, labelling
-from weibo_mood.warehouse.schemas import TABLES
+from weibo_mood.warehouse import labelling
 
 _MOST_TEXTS = 200_000
 _FIRST_BATCH = 64
@@ -39,17 +36,7 @@ def score_sample(desk: Desk, seconds: float, stop: threading.Event | None = None
     done, size, deadline = 0, _FIRST_BATCH, time.monotonic() + seconds
     while done < len(sample) and (started := time.monotonic()) < deadline:
         batch = sample.slice(done, size)
-        found = scorer.probabilities(batch["text"].to_pylist(), advance)
-        moods = scorer.moods(found)
-        read = [row if mood else None for row, mood in zip(found.tolist(), moods, strict=True)]
-        rows = {
-            "text_id": batch["text_id"],
-            "model": pa.repeat(scorer.name, len(batch)),
-            "mood": moods,
-            "confidence": [row and max(row) for row in read],
-            "probabilities": [row and dict(zip(scorer.labels, row, strict=True)) for row in read],
-        }
-        derived.add_derived(desk.warehouse, "predictions", pa.table(rows, TABLES["predictions"]))
+        store_predictions(desk.warehouse, scorer, batch, advance)
         done += len(batch)
         if time.monotonic() - started < _SECONDS_PER_BATCH:
             size *= 3
@@ -71,7 +58,7 @@ def scoring_ahead(desk: Desk) -> Iterator[None]:
                         score_sample(desk, _SECONDS_PER_MODEL, stop)
                 if not stop.wait(_SECONDS_BETWEEN_REFRESHES):
                     desk.refresh()
-            except (WeiboMoodError, OSError, duckdb.IOException) as error:
+            except (WeiboMoodError, OSError) as error:
                 log.warning("Labelling goes on without fresh predictions: %s", error)
 
     thread = threading.Thread(target=work, name="scoring ahead", daemon=True)

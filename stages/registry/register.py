@@ -40,6 +40,7 @@ def register(registry: Registry, scorer: Scorer, evaluation: Path, data: Snapsho
     variant = scorer.info.variant
     with _run(registry, name, variant.name) as run_id, _package_copy() as code:
         record: dict[str, Any] = {
+            "format": 1,
             "variant": asdict(variant),
             "data_digest": data.digest,
             "datasets": data.datasets,

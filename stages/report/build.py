@@ -55,7 +55,7 @@ def write_report(
     since: date | datetime | None = None,
     until: date | datetime | None = None,
     out: Path | None = None,
-    language: str = "zh",
+    language: str | None = None,
     figures: Path | None = None,
     user_words: Sequence[str] = (),
     stop_words: Sequence[str] = (),
@@ -66,7 +66,9 @@ def write_report(
 
     With `file`, report on that alone and leave the warehouse untouched. A date as `until` includes
     that day. Times without a zone are Beijing's."""
-    say, settings = Wording(language, scorer.labels), load_settings(workspace).text
+    stored = load_settings(workspace)
+    language, settings = language or stored.language, stored.text
+    say = Wording(language, scorer.labels)
     start, end = _clock_time(since, 0), _clock_time(until, 1)
     if start and end and start >= end:
         raise InputError("--since is not before --until. Swap them.")

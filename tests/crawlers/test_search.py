@@ -150,10 +150,6 @@ def test_the_limit_is_exact_and_the_same_crawl_goes_on(workspace, serve, stored_
     assert stored_ids() == ids_under(corpus.posts)
 
 
-def test_a_keyword_from_an_ascii_locale():
-    assert datasets_for([KEYWORD.encode().decode("ascii", "surrogateescape")]) == [KEYWORD]
-
-
 def test_a_keyword_stays_text(workspace, serve):
     keyword = "#A&B=1+1?'%s'/..#"
     corpus = Corpus()

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from weibo_mood.crawlers import ids, spans, times
+from weibo_mood import weibo_ids as ids
+from weibo_mood.crawlers import spans, times
 from weibo_mood.crawlers.records import count, text_of_markup
 from weibo_mood.crawlers.stand_in_pages import markup
 from weibo_mood.errors import InputError

@@ -4,10 +4,10 @@ import pytest
 from crawlers.corpora import MIDNIGHT, THAT_DAY, ids_under, one_thread, posts_by_hour, visits_to
 
 from weibo_mood.crawlers.api import CrawlStopped, crawl_comments, crawl_user
-from weibo_mood.crawlers.ids import bid_of
 from weibo_mood.crawlers.stand_in import Answer
 from weibo_mood.crawlers.stand_in_pages import comment_json
 from weibo_mood.crawlers.stand_in_routes import timeline
+from weibo_mood.weibo_ids import bid_of
 
 USER = 7_100_000_001
 

@@ -146,6 +146,14 @@ def test_bad_input_is_refused_before_anything_changes(
     assert not workspace.home.exists()
 
 
+def test_a_file_without_peoples_labels_is_scored_and_trains_nothing(cli, moods_file, tmp_path):
+    cli("run", moods_file, *BASELINE)
+    plain = write_csv(tmp_path / "new.csv", [["今天想哭"], ["真可恶啊"]], ["text"])
+    cli("predict", "--file", plain, "--out", tmp_path / "scored.csv")
+    outcome = cli("run", plain, tmp_path / "scored.csv", "--json").json
+    assert outcome["models"] == [] and outcome["report"]
+
+
 def test_train_names_the_data_sets_that_there_are(cli, moods_file):
     cli("import", moods_file)
     done = cli("train", "--dataset", "mods")

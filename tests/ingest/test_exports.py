@@ -10,10 +10,11 @@ from weibo_mood.progress import log
 from weibo_mood.stages.ingest.ids import from_bid
 from weibo_mood.stages.ingest.importer import import_files
 from weibo_mood.stages.ingest.times import TimeReader
+from weibo_mood.weibo_ids import link_to
 
 POST, BID, OTHER = "4929368064000546", "NcjZQgMIW", "4929368064000777"
 WHEN, TEXT = "2023-07-30 17:20:00", "新开的面馆味道不错"
-AS_POST = (POST, "post", None, TEXT, WHEN, 3, 2, 1, f"https://m.weibo.cn/detail/{POST}")
+AS_POST = (POST, "post", None, TEXT, WHEN, 3, 2, 1, link_to(POST))
 AS_REPOST = (POST, "post", OTHER, *AS_POST[3:])
 AS_COMMENT = (OTHER, "comment", POST, TEXT, WHEN, 3, None, 1, AS_POST[-1])
 COUNTS = {"attitudes_count": 3, "reposts_count": 2, "comments_count": 1}

@@ -234,6 +234,13 @@ def test_undo_keeps_what_something_else_holds(load, workspace):
     assert query(workspace, "SELECT text FROM texts ORDER BY 1") == [("crawled",), ("labelled",)]
 
 
+def test_undo_keeps_a_text_that_was_crawled_after_its_import(load, workspace):
+    load("a.csv", [("id", "text"), (MID, "both"), (MID + 1, "only here")], dataset="topic")
+    crawl(workspace, MID, "both")
+    undo_imports(workspace, ["a.csv"])
+    assert query(workspace, "SELECT text FROM texts") == [("both",)]
+
+
 def test_undo_finds_a_train_file_by_its_folder(load, tmp_path, workspace):
     load("one/train.csv", TABLE)
     load("two/train.csv", TABLE)

@@ -3,12 +3,12 @@ import pytest
 from labels.helpers import crawl, query
 from samples import write_csv
 
-from weibo_mood.crawlers.ids import bid_of, link_to
 from weibo_mood.stages.backlog import clean_backlog, score_backlog
 from weibo_mood.stages.scoring.scorer import Scorer
 from weibo_mood.text_settings import TextSettings
 from weibo_mood.warehouse import labelling
 from weibo_mood.warehouse.store import Warehouse
+from weibo_mood.weibo_ids import bid_of, link_to
 
 AUTHOR, SECRET = "1234567890", "我家住在幸福路八号，欢迎大家来玩"
 POST = {"id": "5000000000000011", "text": SECRET, "author": AUTHOR, "author_name": "小王"}

@@ -161,8 +161,8 @@ def forget(
     if not (posts or authors or names):
         raise InputError("Name what to forget: a post's link or id, or --author ID.")
 
-    from weibo_mood.crawlers.ids import link_to, post_id, user_id
     from weibo_mood.warehouse import forget as forgetting
+    from weibo_mood.weibo_ids import link_to, post_id, user_id
 
     workspace = Workspace.at(home)
     done = forgetting.forget(

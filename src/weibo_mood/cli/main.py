@@ -1,6 +1,7 @@
 """The `weibo-mood` command."""
 
 import io
+import os
 import sys
 
 import typer
@@ -24,6 +25,10 @@ app.add_typer(models.app, name="models")
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":
+        # Chinese arguments and paths have arrived mangled, and only a fresh start can mend both.
+        arguments = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+        os.execve(sys.executable, arguments, os.environ | {"PYTHONUTF8": "1"})
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -74,8 +74,9 @@ def show(
         print_json(facts | {"record": version.record, "scores": scorer.scores})
         return
     record = version.record
-    settings = record.pop("variant")
-    facts |= record | {"created": local_time(version.created), "encoder": settings["encoder"]}
+    settings = record["variant"]
+    facts |= {name: record[name] for name in ("datasets", "code_version")}
+    facts |= {"created": local_time(version.created), "encoder": settings["encoder"]}
     for part in ("recipe", "text") if settings["encoder"] else ("text",):
         facts[part] = [f"{key}={value}" for key, value in settings[part].items()]
     for key, value in facts.items():

@@ -38,7 +38,9 @@ def report(
     out: Annotated[
         Path | None, typer.Option(help="The HTML file. Default: a new one in the workspace.")
     ] = None,
-    language: Annotated[Literal["zh", "en"], typer.Option(help="The page's language.")] = "zh",
+    language: Annotated[
+        Literal["zh", "en"] | None, typer.Option(help="The page's language. Default: zh.")
+    ] = None,
     figures: Annotated[
         Path | None, typer.Option(help="Also save the charts here, as PNG, SVG and CSV.")
     ] = None,
