@@ -25,8 +25,7 @@ def journal(workspace: Workspace) -> Iterator[Outcome]:
             "seconds": round((datetime.now(UTC) - started).total_seconds()),
             "state": state,
             "decisions": outcome.decisions,
-            "drifted": outcome.drifted,
-            "behind": outcome.behind,
+            "attention": outcome.attention,
             "report": outcome.report,
             "problems": [str(problem) for problem in outcome.problems],
         }

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from weibo_mood.errors import InputError, WeiboMoodError
+from weibo_mood.flows.defaults import label_set_to_train
 from weibo_mood.flows.outcome import Outcome, Request
 from weibo_mood.flows.session import prefect_session
 from weibo_mood.progress import log
@@ -60,16 +61,17 @@ def launch_train(
             f"There is no data set {missing[0]}. {workspace.home} has: "
             f"{', '.join(stored) or 'none'}. Add one with `weibo-mood import FILE`."
         )
-    found = label_sets(warehouse, datasets)
-    chosen = label_set or (settings.label_set if settings.label_set in found else None)
-    if not found:
+    chosen = label_set_to_train(workspace, label_set or settings.label_set, datasets)
+    if not chosen and not label_set:
+        chosen = label_set_to_train(workspace, None, datasets)
+    if not chosen:
+        found = ", ".join(label_sets(warehouse, datasets))
         raise InputError(
-            f"{', '.join(datasets or [str(workspace.home)])} has no labels to train on. Import a "
-            "labelled file, or label texts with `weibo-mood annotate`."
+            f"There are no labels in {label_set}. Choose with --label-set: {found}."
+            if found
+            else f"{', '.join(datasets or [str(workspace.home)])} has no labels to train on. "
+            "Import a labelled file, or label texts with `weibo-mood annotate`."
         )
-    if (chosen and chosen not in found) or (not chosen and len(found) > 1):
-        raise InputError(f"Choose one of these label sets with --label-set: {', '.join(found)}.")
-    chosen = chosen or found[0]
     if reason := untrainable(chosen, label_counts(warehouse, chosen)):
         raise InputError(reason)
     _fetch_encoders(settings, choice)

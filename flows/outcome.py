@@ -52,7 +52,7 @@ class Outcome:
     decisions: list[str] = field(default_factory=list)
     champion: str | None = None
     drifted: list[str] = field(default_factory=list)
-    behind: list[str] = field(default_factory=list)  # Topics whose crawl stopped at its limit.
+    attention: list[str] = field(default_factory=list)  # What a person should see to.
     findings: list[str] = field(default_factory=list)
     report: str | None = None
     problems: list[Problem] = field(default_factory=list)
@@ -60,6 +60,7 @@ class Outcome:
     def add(self, other: "Outcome") -> None:
         self.models += other.models
         self.decisions += other.decisions
+        self.attention += other.attention
         self.champion = other.champion or self.champion
         self.problems += other.problems
 

@@ -1,19 +1,17 @@
 """The main flow: import or crawl, clean, measure drift, train if due, score, report."""
 
-from dataclasses import asdict
 from datetime import datetime
-from typing import cast
 
 from prefect import flow
-from prefect.client.schemas import FlowRun
-from prefect.deployments import run_deployment
 
 from weibo_mood.crawlers.api import datasets_for
 from weibo_mood.errors import NoModelError
 from weibo_mood.flows import run_tasks as tasks
 from weibo_mood.flows.catch_up import cancel_overdue_runs
+from weibo_mood.flows.defaults import label_set_to_train, workspace_at
 from weibo_mood.flows.journal import journal
-from weibo_mood.flows.outcome import IncompleteError, Outcome, Problem, Request
+from weibo_mood.flows.outcome import IncompleteError, Outcome, Request, problem_from
+from weibo_mood.flows.remote_training import train_remotely
 from weibo_mood.flows.steps import result_or_problem
 from weibo_mood.flows.train import train
 from weibo_mood.flows.workers import workers
@@ -21,7 +19,6 @@ from weibo_mood.locks import taking_turns
 from weibo_mood.settings import Settings, load_settings
 from weibo_mood.stages.plan import Choice
 from weibo_mood.stages.registry.lookup import find_model
-from weibo_mood.stages.registry.versions import Registry
 from weibo_mood.warehouse.examples import label_sets
 from weibo_mood.warehouse.query import dataset_summaries
 from weibo_mood.warehouse.store import Warehouse
@@ -36,7 +33,7 @@ def run(home: str, request: Request | None = None, train_deployment: str | None 
 
     `train_deployment` names a deployment of the training flow, to train on another machine.
     """
-    workspace, request = Workspace.at(home), request or Request()
+    workspace, request = workspace_at(home), request or Request()
     with taking_turns(workspace, "run"), journal(workspace) as outcome:
         cancel_overdue_runs()
         settings = load_settings(workspace)
@@ -47,16 +44,20 @@ def run(home: str, request: Request | None = None, train_deployment: str | None 
         # Where there are topics, files are there to teach, and the report is on the topics.
         datasets = _stored(workspace, crawled or [file.dataset for file in imported])
         if datasets and (crawled or not imported):
-            state = tasks.drift(workspace, settings, datasets, return_state=True)
-            outcome.drifted = result_or_problem(state, "Measuring drift", outcome) or []
+            _measure_drift(workspace, settings, datasets, outcome)
 
         label_set = request.importing.label_set or settings.label_set
         taught = [file.label_set for file in imported if file.label_set and file.by_people]
         given = list(dict.fromkeys(taught))
-        for name in given or _label_sets(workspace, label_set):
-            asked = bool(given) or request.choice != Choice()
-            if asked or tasks.due(workspace, settings, name, bool(outcome.drifted)):
-                _train(workspace, name, request.choice, train_deployment, outcome)
+        asked = bool(given) or request.choice != Choice()
+        for name in filter(None, given or [label_set_to_train(workspace, label_set)]):
+            drifted = bool(outcome.drifted)
+            if not asked and (waiting := tasks.reason_to_wait(workspace, settings, name, drifted)):
+                outcome.add(waiting)
+            elif train_deployment:
+                outcome.add(train_remotely(workspace, train_deployment, name, request.choice))
+            else:
+                _train(workspace, name, request.choice, outcome)
 
         label_set = given[-1] if given else label_set
         _score_and_report(workspace, settings, request, label_set, datasets, outcome)
@@ -72,7 +73,10 @@ def _crawl(
         state = tasks.crawl(workspace, topic, request.since, request.until, return_state=True)
         summary = result_or_problem(state, f"Crawling {topic.keyword}", outcome)
         if summary and summary.limit_reached:
-            outcome.behind.append(topic.keyword)
+            outcome.attention.append(
+                f"The crawl of {topic.keyword} stopped at its limit, and is falling behind. Raise "
+                "the limit, run more often, or narrow the keyword."
+            )
         datasets += datasets_for([topic.keyword], topic.dataset)
     return datasets
 
@@ -83,26 +87,19 @@ def _stored(workspace: Workspace, wanted: list[str]) -> list[str]:
     return [name for name in stored if name in wanted or not wanted]
 
 
-def _label_sets(workspace: Workspace, chosen: str | None) -> list[str]:
-    """The one chosen, else the one last trained, else the one last labelled, if there is any."""
-    if chosen:
-        return [chosen]
-    labelled = label_sets(Warehouse(workspace))
-    trained = Registry(workspace).models() if labelled else {}
-    return [name for name in (*trained, *labelled) if name in labelled][:1]
-
-
-def _train(
-    workspace: Workspace, label_set: str, choice: Choice, deployment: str | None, outcome: Outcome
+def _measure_drift(
+    workspace: Workspace, settings: Settings, datasets: list[str], outcome: Outcome
 ) -> None:
-    home = str(workspace.home)
-    if deployment:
-        parameters = {"home": home, "label_set": label_set, "choice": asdict(choice)}
-        state = cast(FlowRun, run_deployment(deployment, parameters=parameters)).state
-        if not (state and state.is_completed()):
-            outcome.problems.append(Problem(f"Training {label_set}", f"{state and state.message}"))
-        return
-    state = train(home, label_set, choice=choice, return_state=True)
+    state = tasks.drift(workspace, settings, datasets, return_state=True)
+    outcome.drifted = result_or_problem(state, "Measuring drift", outcome) or []
+    outcome.attention += [
+        f"The text of {name} has drifted. Label some of it: `weibo-mood annotate`."
+        for name in outcome.drifted
+    ]
+
+
+def _train(workspace: Workspace, label_set: str, choice: Choice, outcome: Outcome) -> None:
+    state = train(str(workspace.home), label_set, choice=choice, return_state=True)
     result = state.result(raise_on_failure=False)
     if isinstance(result, IncompleteError):
         outcome.add(result.outcome)
@@ -120,7 +117,11 @@ def _score_and_report(
 ) -> None:
     try:
         model = find_model(workspace, None, label_set)
-    except NoModelError:
+    except NoModelError as error:
+        labelled = label_sets(Warehouse(workspace))
+        if labelled and label_set and label_set not in labelled:  # Most likely a typo.
+            outcome.problems.append(problem_from("Scoring", error))
+            return
         outcome.decisions.append(
             "Nothing was scored, as there is no champion. Label texts with `weibo-mood annotate`, "
             "or give `weibo-mood run` a labelled file."

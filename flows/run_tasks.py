@@ -1,7 +1,7 @@
 """The tasks of the main flow, but for training's."""
 
 from weibo_mood.crawlers.api import CrawlSummary, crawl_search
-from weibo_mood.flows.outcome import Request
+from weibo_mood.flows.outcome import Outcome, Request
 from weibo_mood.flows.steps import step
 from weibo_mood.flows.story import pin, plain, tally, tell
 from weibo_mood.settings import Settings, Topic
@@ -60,21 +60,23 @@ def drift(workspace: Workspace, settings: Settings, datasets: list[str]) -> list
 
 
 @step(task_run_name="Is {label_set} due for training?")
-def due(workspace: Workspace, settings: Settings, label_set: str, drifted: bool) -> bool:
+def reason_to_wait(
+    workspace: Workspace, settings: Settings, label_set: str, drifted: bool
+) -> Outcome | None:
+    """None if it is due; if not, an outcome that says why."""
     warehouse = Warehouse(workspace)
-    since = Registry(workspace).labels_through(label_set)
-    new = label_counts(warehouse, label_set, since).total()
-    wanted = settings.retrain.min_new_labels
-    if reason := untrainable(label_set, label_counts(warehouse, label_set)):
-        is_due = False
-    elif drifted and new:
-        is_due, reason = True, f"The text has drifted, and there are {new:,} new labels."
-    elif drifted:
-        is_due, reason = False, "The text has drifted, but no label is new: `weibo-mood annotate`."
-    else:
-        is_due, reason = new >= wanted, f"There are {new:,} new labels, and it takes {wanted:,}."
-    tell("retraining", f"{'Training' if is_due else 'Not training'} {label_set}. {reason}")
-    return is_due
+    if obstacle := untrainable(label_set, label_counts(warehouse, label_set)):
+        pin("retraining", plain(obstacle))
+        return Outcome(attention=[obstacle])
+    new = label_counts(warehouse, label_set, Registry(workspace).labels_through(label_set)).total()
+    wanted = 1 if drifted else settings.retrain.min_new_labels
+    reason = f"{new:,} new labels, and it takes {wanted:,}{' after drift' if drifted else ''}."
+    decision = f"{'Training' if new >= wanted else 'Not training'} {label_set}: {reason}"
+    if new >= wanted:
+        tell("retraining", decision)
+        return None
+    pin("retraining", plain(decision))
+    return Outcome(decisions=[decision])
 
 
 @step(task_run_name="Score with {model.name}")

@@ -10,13 +10,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from weibo_mood.durable import write_json
 from weibo_mood.errors import WeiboMoodError
 from weibo_mood.flows.tether import tethered
 from weibo_mood.locks import is_busy
-from weibo_mood.stages.registry.address import team_server, tracking_uri
+from weibo_mood.stages.registry.address import team_server, tracking_uri, without_password
 from weibo_mood.workspace import Workspace
 
 HOST = "127.0.0.1"
@@ -111,6 +110,5 @@ def mlflow_ui(workspace: Workspace, port: int) -> str:
     """Where the MLflow UI is, or will be once `up` runs."""
     team = team_server()
     if team and team.startswith("http"):
-        parts = urlsplit(team)  # The address may hold a password, and links are shown to all.
-        return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
+        return without_password(team)
     return running_servers(workspace).get("mlflow", f"http://{HOST}:{port}")

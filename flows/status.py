@@ -62,22 +62,15 @@ def _attention(
 ) -> list[str]:
     notes = []
     if last := next((run for run in runs if run["state"] != "running"), None):
-        notes += last["problems"]
+        notes += [*last["problems"], *last["attention"]]
         if last["state"] == "interrupted":
             notes.append("The last run was interrupted. The next goes on from where it stopped.")
-        notes += [
-            f"The text of {name} has drifted. Label some of it: `weibo-mood annotate`."
-            for name in last["drifted"]
-        ]
-        notes += [
-            f"The crawl of {keyword} stopped at its limit, and is falling behind. Raise the "
-            "topic's limit, run more often, or narrow the keyword."
-            for keyword in last["behind"]
-        ]
     if settings.topics:
         due = runs and settings.schedule.next_run(datetime.fromisoformat(runs[0]["started"]))
-        if due and due + _GRACE < datetime.now(UTC) and runs[0]["state"] != "running":
-            notes.append(f"A run was due at {due:%Y-%m-%d %H:%M}. Is `weibo-mood up` running?")
+        if due and due + _GRACE < datetime.now(UTC):
+            busy = runs[0]["state"] == "running"
+            cause = "The one before it has not ended." if busy else "Is `weibo-mood up` running?"
+            notes.append(f"A run was due at {due:%Y-%m-%d %H:%M}. {cause}")
         elif not runs and not running_servers(workspace):
             notes.append("There are topics to watch, but no run yet. Start `weibo-mood up`.")
     if not any(champions.values()):

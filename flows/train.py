@@ -3,6 +3,7 @@
 from prefect import flow
 
 from weibo_mood.flows import train_tasks as tasks
+from weibo_mood.flows.defaults import workspace_at
 from weibo_mood.flows.outcome import Outcome
 from weibo_mood.flows.steps import result_or_problem
 from weibo_mood.flows.workers import workers
@@ -23,14 +24,15 @@ def train(
     home: str, label_set: str, datasets: list[str] | None = None, choice: Choice | None = None
 ) -> Outcome:
     """Train each variant on a label set's examples, and put the best on dev to the gate."""
-    workspace = Workspace.at(home)
+    workspace = workspace_at(home)
     settings = load_settings(workspace)
     variants = plan_variants(settings, choice or Choice())
     with taking_turns(workspace, "training"):
         clean_backlog(Warehouse(workspace), settings.text)  # The split compares clean texts too.
         data = tasks.split(workspace, label_set, datasets)
-        outcome = _compete(workspace, settings, data, variants)
-        if outcome.models:
+        outcome = Outcome()
+        if is_new := _make_versions(workspace, settings, data, variants, outcome):
+            outcome.add(tasks.gate(workspace, settings, data, is_new))
             covers_all = datasets is None and not outcome.problems
             Registry(workspace).note_training(label_set, data.taken_at if covers_all else None)
         refresh_pointers(workspace)
@@ -39,27 +41,34 @@ def train(
 
 @flow(name="retrain", flow_run_name="Retrain {reference}")
 def retrain(home: str, reference: str, label_set: str | None = None) -> Outcome:
-    """Train a version again from its record: the same rows, settings and seed."""
-    workspace = Workspace.at(home)
+    """Train a version again from its record: the same rows, settings and seed.
+
+    It meets no gate, or looking into a rolled-back version would promote it again.
+    """
+    workspace = workspace_at(home)
     version = Registry(workspace).resolve(reference, label_set)
     variant = Variant.from_json(version.record["variant"])
     with taking_turns(workspace, "training"):
         data = tasks.recall(workspace, version)
         # The same until this attempt is registered, so that it too resumes after a kill.
         attempt = Registry(workspace).versions(version.label_set)[0].name
-        outcome = _compete(workspace, load_settings(workspace), data, [variant], attempt)
+        settings, outcome = load_settings(workspace), Outcome()
+        for number in _make_versions(workspace, settings, data, [variant], outcome, attempt):
+            outcome.add(tasks.mark_repeat(workspace, settings, version, number))
         refresh_pointers(workspace)
     return outcome.checked()
 
 
-def _compete(
+def _make_versions(
     workspace: Workspace,
     settings: Settings,
     data: Snapshot,
     variants: list[Variant],
+    outcome: Outcome,
     attempt: str = "",
-) -> Outcome:
-    outcome, is_new = Outcome(), {}
+) -> dict[int, bool]:
+    """The versions' numbers, each with whether it was trained now. Failures go into `outcome`."""
+    is_new = {}
     calls = [
         {
             "workspace": workspace,
@@ -77,6 +86,4 @@ def _compete(
                 state = tasks.register_model(**call, return_state=True)
                 if version := result_or_problem(state, f"Registering {variant.name}", outcome):
                     is_new[version.number] = trained
-    if is_new:
-        outcome.add(tasks.gate(workspace, settings, data, is_new))
-    return outcome
+    return is_new

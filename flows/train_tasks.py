@@ -83,6 +83,17 @@ def gate(
     return Outcome(models, [decision.reason], decision.champion, problems=problems)
 
 
+@step(task_run_name="Record the repeat of {original.name}")
+def mark_repeat(
+    workspace: Workspace, settings: Settings, original: Version, number: int
+) -> Outcome:
+    registry, reason = Registry(workspace), f"trained again from the record of {original.name}"
+    registry.tag(registry.resolve(str(number), original.label_set), reason=reason, verdict="repeat")
+    version = registry.resolve(str(number), original.label_set)
+    model = _summary(registry, version, True, mlflow_ui(workspace, settings.servers.mlflow_port))
+    return Outcome([model], [f"{version.name} was {reason}. The champion is unchanged."])
+
+
 def _examples(workspace: Workspace, data: Snapshot) -> Examples:
     splits = {name: Split(*rows) for name, rows in read_snapshot(workspace, data.digest).items()}
     return Examples(data.label_set, **splits)

@@ -4,11 +4,14 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
 from prefect import Task, tags
+from prefect.settings import PREFECT_API_URL
 from prefect.states import State
 
 from weibo_mood.errors import InputError, WeiboMoodError
+from weibo_mood.flows.servers import HOST
 
 Call = dict[str, Any]
 
@@ -63,7 +66,14 @@ def workers(ray_address: str | None) -> Iterator[Here | Cluster]:
             f"No Ray cluster answers at {ray_address} ({error}). Start it, or unset ray_address."
         ) from None
     try:
+        nodes = [node for node in ray.nodes() if node["Alive"]]
+        machines = {node["NodeManagerAddress"] for node in nodes}
+        if len(machines) > 1 and urlsplit(PREFECT_API_URL.value()).hostname in (HOST, "localhost"):
+            raise InputError(
+                "Ray's other machines can't reach a Prefect server on this one's loopback. Set "
+                "PREFECT_API_URL to a server that all of them reach."
+            )
         with RayTaskRunner() as runner:
-            yield Cluster(runner, [node["Resources"] for node in ray.nodes() if node["Alive"]])
+            yield Cluster(runner, [node["Resources"] for node in nodes])
     finally:
         ray.shutdown()

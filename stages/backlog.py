@@ -53,6 +53,7 @@ def score_backlog(
 
     With a `shard` of (i, n), only the i-th of n equal shares of them.
     """
+    derived.claim_predictions(warehouse, scorer.name, scorer.folder.name)
     batch_rows = _ROWS_PER_SCORING_BATCH["network" if scorer.info.variant.encoder else "baseline"]
     with (
         derived.unscored(warehouse, scorer.name, datasets, batch_rows, shard) as backlog,

@@ -48,6 +48,16 @@ def unscored(
         yield backlog
 
 
+def claim_predictions(warehouse: Warehouse, model: str, model_id: str) -> None:
+    """Under another registry the same name is another model, whose predictions must not mix in."""
+    key, manifest = f"model_id:{model}", warehouse.manifest()
+    if manifest.files.get("texts") and manifest.properties.get(key) != model_id:
+        with warehouse.transaction() as transaction:
+            if transaction.manifest.properties.get(key, model_id) != model_id:
+                transaction.delete("predictions", "model = $model", {"model": model})
+            transaction.manifest.properties[key] = model_id
+
+
 def add_derived(warehouse: Warehouse, table: str, rows: pa.Table) -> None:
     """Another run may have done the same rows meanwhile, or a text may have been removed."""
     identity = "text_id, model" if table == "predictions" else "text_id"

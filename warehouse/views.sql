@@ -61,6 +61,10 @@ judged AS (
             WHEN greatest(key_rank, digest_rank) > rank
                 THEN 'copy of a ' || ['train', 'dev', 'test'][greatest(key_rank, digest_rank)]
                     || ' text'
+            -- A corrected file under a new name: its labels replace the old, and nothing doubles.
+            WHEN dataset <> arg_max(dataset, (trust(origin), labelled_at, dataset))
+                OVER (PARTITION BY label_set, key, split)
+                THEN 'labelled anew in another data set'
             WHEN split <> 'train' AND trust(origin) < trust('imported')
                 THEN 'label not given by a person'
         END AS reason

@@ -16,6 +16,7 @@ from weibo_mood.stages.evaluation.metrics import measure
 from weibo_mood.stages.ingest.writer import write_table
 from weibo_mood.stages.models.saved import SCORES
 from weibo_mood.stages.scoring.scorer import Scorer
+from weibo_mood.stages.text.prepare import prepare
 from weibo_mood.stages.training.data import Examples, Split
 
 WORST_ERRORS = "worst_errors.csv"
@@ -58,7 +59,10 @@ def guesses_on(scorer: Scorer, texts: Sequence[str], evaluation: Path) -> list[s
 
 
 def has_learnt(scorer: Scorer, texts: Sequence[str]) -> np.ndarray:
-    return np.isin(np.array([text_key(text) for text in texts], np.uint64), scorer.learnt_keys)
+    """Whether it learnt from each text, or from one that reads the same once cleaned."""
+    cleaned = [prepare(text, scorer.info.variant.text).text for text in texts]
+    keys = np.array([list(map(text_key, form)) for form in (texts, cleaned)], np.uint64)
+    return np.isin(keys, scorer.learnt_keys).any(0)
 
 
 def evaluate_rows(

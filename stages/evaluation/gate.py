@@ -13,7 +13,7 @@ from weibo_mood.stages.evaluation.metrics import class_numbers
 _RESAMPLES = 2000
 # With fewer rows than this, one class's score is too noisy to call a collapse.
 _ROWS_TO_JUDGE_A_CLASS = 10
-_SIGMAS_ABOVE_CHANCE = 3
+_ROWS_TO_CALL_IT_GUESSING = 100
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,15 @@ def collapse(scores: dict[str, Any]) -> str | None:
     if len(guessed) == 1 and len(scores["dev"]["per_class"]) > 1:
         return f"it answers {confusion['labels'][guessed[0]]} for every dev text"
     return None
+
+
+def judge_first(scores: dict[str, Any]) -> Verdict:
+    """With no champion to beat, a model need only be better than guessing."""
+    for split in ("dev", "test"):
+        matrix = np.pad(scores[split]["confusion"]["counts"], ((0, 0), (0, 1)))
+        if matrix.sum() < _ROWS_TO_CALL_IT_GUESSING or _beats_chance(matrix, sigmas=2):
+            return Verdict(True, "it is the best on dev, and there was no champion")
+    return Verdict(False, "it is no better than guessing; check the labels")
 
 
 def judge(
@@ -54,7 +63,7 @@ def judge(
         f"macro-F1 {counts.macro_f1(new[0]):.4f} against {counts.macro_f1(old[0]):.4f} on {rows:,} "
         f"test rows ({gains[0]:+.4f}, {rules.confidence:.0%} interval {low:+.4f} to {high:+.4f})"
     )
-    if not _beats_chance(new[0]):
+    if not _beats_chance(new[0], sigmas=3):
         return Verdict(False, f"it is no better than guessing: {evidence}")
     if (lost := _lost_class(new[0], old[0])) is not None:
         return Verdict(False, f"the class {labels[lost]} has collapsed: {evidence}")
@@ -80,12 +89,12 @@ def _resampled_pairs(
     return stacks[0], stacks[1]
 
 
-def _beats_chance(matrix: counts.Counts) -> bool:
+def _beats_chance(matrix: counts.Counts, sigmas: float) -> bool:
     """Against shuffled labels both models are guessing, and either could win by luck."""
     rows = matrix.sum()
     chance = float(matrix.sum(1) @ matrix.sum(0)[:-1]) / rows**2
     spread = np.sqrt(chance * (1 - chance) / rows)
-    return bool(counts.accuracy(matrix) > chance + _SIGMAS_ABOVE_CHANCE * spread)
+    return bool(counts.accuracy(matrix) > chance + sigmas * spread)
 
 
 def _lost_class(new: counts.Counts, old: counts.Counts) -> int | None:

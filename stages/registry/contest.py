@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
+from weibo_mood.keys import text_key
 from weibo_mood.settings import Gate
 from weibo_mood.stages.evaluation.evaluate import guesses_on, has_learnt
-from weibo_mood.stages.evaluation.gate import Verdict, collapse, judge
+from weibo_mood.stages.evaluation.gate import Verdict, collapse, judge, judge_first
 from weibo_mood.stages.registry.promotion import promote, remember_aliases
 from weibo_mood.stages.registry.versions import Registry, Version
 from weibo_mood.stages.scoring.scorer import Scorer
 from weibo_mood.stages.training.data import Split
+from weibo_mood.warehouse.examples import label_counts
+from weibo_mood.warehouse.store import Warehouse
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,13 @@ def hold_contest(registry: Registry, versions: list[Version], test: Split, rules
         return Decision(False, standing, f"{standing} stays. {title} was judged before: {earlier}.")
 
     if champion is None:
-        verdict = Verdict(True, "it is the best on dev, and there was no champion")
+        verdict = judge_first(Scorer(registry.folder(challenger)).scores)
     else:
         verdict = _compare(registry, challenger, champion, test, rules)
     if not verdict.promote:
         registry.tag(challenger, reason=verdict.reason, verdict="rejected")
-        reason = f"{standing} stays the champion. {title} was rejected, as {verdict.reason}."
+        kept = f"{standing} stays the champion" if standing else "There is no champion"
+        reason = f"{kept}. {title} was rejected, as {verdict.reason}."
         return Decision(False, standing, reason)
     promote(registry, challenger, verdict.reason, by="gate")
     registry.tag(challenger, reason=verdict.reason, verdict="promoted")
@@ -69,9 +73,14 @@ def _compare(
     registry: Registry, challenger: Version, champion: Version, test: Split, rules: Gate
 ) -> Verdict:
     new, old = (Scorer(registry.folder(version)) for version in (challenger, champion))
+    in_use = label_counts(Warehouse(registry.workspace), challenger.label_set)
+    if lacking := [label for label in old.labels if label in in_use and label not in new.labels]:
+        return Verdict(False, f"it lacks classes that the champion has: {', '.join(lacking)}")
     seen = has_learnt(new, test.texts) | has_learnt(old, test.texts)
-    texts = [text for text, learnt in zip(test.texts, seen, strict=True) if not learnt]
-    truth = [label for label, learnt in zip(test.labels, seen, strict=True) if not learnt]
+    rows = zip(test.texts, test.labels, seen, strict=True)
+    # Copies are not more evidence.
+    distinct = {text_key(text): (text, label) for text, label, learnt in rows if not learnt}
+    texts, truth = [t for t, _ in distinct.values()], [label for _, label in distinct.values()]
     new_guesses, old_guesses = (
         guesses_on(scorer, texts, registry.workspace.evaluations / scorer.folder.name)
         for scorer in (new, old)

@@ -6,7 +6,6 @@ registry's database changes, which it does when anyone moves an alias, in the ML
 
 import hashlib
 import json
-import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +17,7 @@ from weibo_mood.stages.models.saved import MANIFEST
 from weibo_mood.stages.registry.address import (
     CHAMPION,
     PREFIX,
+    configured_label_set,
     database,
     may_have_models,
     team_server,
@@ -46,7 +46,7 @@ def find_model(
         return FoundModel(f"{folder.resolve().name}#{digest}", folder.resolve())
     if not reference.startswith(("models:/", PREFIX)) and len(Path(reference).parts) > 1:
         raise InputError(f"{reference} has no {MANIFEST}. Name a saved model's folder.")
-    label_set = label_set or _configured_label_set(workspace)
+    label_set = label_set or configured_label_set(workspace)
     question = f"{label_set or ''}|{reference}"
     pointers = _pointers(workspace)
     if question in pointers and (workspace.models / pointers[question][1]).exists():
@@ -80,14 +80,6 @@ def refresh_pointers(workspace: Workspace) -> None:
     """Call after changing the registry, so that the next `predict` need not import MLflow."""
     with suppress(NoModelError):
         find_model(workspace)
-
-
-def _configured_label_set(workspace: Workspace) -> str | None:
-    if not (workspace.settings_file.exists() or "WEIBO_MOOD_LABEL_SET" in os.environ):
-        return None  # Spares a quick `predict` the import of pydantic.
-    from weibo_mood.settings import load_settings
-
-    return load_settings(workspace).label_set
 
 
 def _stamp(workspace: Workspace) -> str | None:

@@ -25,35 +25,42 @@ class Pruned:
 
 def prune(workspace: Workspace, days: float, dry_run: bool = False) -> Pruned:
     """Remove what is older than `days`. The runs, with their scores, stay in MLflow."""
-    if not may_have_models(workspace) and not workspace.checkpoints.exists():
+    if not workspace.home.exists():
         return Pruned([], [], 0)
     cutoff = datetime.now(UTC) - timedelta(days=days)
     with taking_turns(workspace, "training"), taking_turns(workspace, "promotion"):
-        registry = Registry(workspace)
-        for label_set in registry.models():
-            remember_aliases(registry, label_set)
-        versions = [v for label_set in registry.models() for v in registry.versions(label_set)]
-        losers = [version for version in versions if _lost(version) and version.created <= cutoff]
-        lost_ids = {version.tags["model_id"] for version in losers}
-        kept_ids = {version.tags.get("model_id") for version in versions} - lost_ids
-        folders = [*workspace.models.glob("*/"), *workspace.evaluations.glob("*/")]
+        losers = _losers(Registry(workspace), cutoff) if may_have_models(workspace) else []
+        # A folder that this registry does not know may be another registry's champion.
+        parents = (workspace.models, workspace.evaluations)
+        lost = [parent / Path(v.tags["model_id"]).name for parent in parents for v in losers]
+        unfinished = [
+            *workspace.checkpoints.glob("*"),
+            *(t for p in parents for t in p.glob(".*.tmp")),
+        ]
         leftovers = [
-            path
-            for path in (*workspace.checkpoints.glob("*"), *folders)
-            if path.name in lost_ids
-            or (path.name not in kept_ids and path.stat().st_mtime <= cutoff.timestamp())
+            *filter(Path.exists, lost),
+            *(path for path in unfinished if path.stat().st_mtime <= cutoff.timestamp()),
         ]
         size = sum(file.stat().st_size for path in leftovers for file in (path, *path.rglob("*")))
         if not dry_run:
             for version in losers:
-                _delete(registry, version)
+                _delete(Registry(workspace), version)
             for path in leftovers:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
     return Pruned([version.name for version in losers], leftovers, size)
 
 
-def _lost(version: Version) -> bool:
-    return version.tags.get("verdict") in _LOST and "had_alias" not in version.tags
+def _losers(registry: Registry, cutoff: datetime) -> list[Version]:
+    for label_set in registry.models():
+        remember_aliases(registry, label_set)
+    return [
+        version
+        for label_set in registry.models()
+        for version in registry.versions(label_set)
+        if version.tags.get("verdict") in _LOST
+        and "had_alias" not in version.tags
+        and version.created <= cutoff
+    ]
 
 
 def _delete(registry: Registry, version: Version) -> None:

@@ -13,12 +13,26 @@ from typing import Any
 import mlflow
 from filelock import FileLock
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+from mlflow.exceptions import MlflowException
 
 from weibo_mood.durable import new_folder
-from weibo_mood.errors import InputError, NoModelError
-from weibo_mood.stages.registry.address import CHAMPION, PREFIX, tracking_uri
+from weibo_mood.errors import InputError, NoModelError, WeiboMoodError
+from weibo_mood.stages.registry.address import (
+    CHAMPION,
+    PREFIX,
+    configured_label_set,
+    team_server,
+    tracking_uri,
+    without_password,
+)
+from weibo_mood.stages.registry.relocate import follow_move
 from weibo_mood.workspace import Workspace
 
+_MLFLOW_DEFAULTS = {
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # Its own seven wait for four minutes, in silence.
+}
 _REFERENCE = re.compile(r"(?:models:/)?(?P<model>[^/@]+)[/@](?P<which>[^/@]+)")
 
 
@@ -67,12 +81,22 @@ class Registry:
         self.uri = tracking_uri(workspace)
         for noisy in ("mlflow", "alembic"):
             logging.getLogger(noisy).setLevel(logging.ERROR)
-        os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-        os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+        for name, value in _MLFLOW_DEFAULTS.items():
+            os.environ.setdefault(name, value)
         # Two processes must not both create the database's tables.
         with FileLock(workspace.mlflow / "open.lock"):
-            self.client = mlflow.MlflowClient(self.uri, self.uri)
-            self.client.search_registered_models(max_results=1)
+            try:
+                self.client = mlflow.MlflowClient(self.uri, self.uri)
+                self.client.search_registered_models(max_results=1)
+            except MlflowException as error:
+                raise WeiboMoodError(
+                    f"MLflow at {without_password(self.uri)} does not answer ({error.error_code}). "
+                    "Check that it runs and takes your login, or unset MLFLOW_TRACKING_URI."
+                    if team_server()
+                    else f"{self.uri} can't be opened: {error.message}"
+                ) from None
+            if not team_server():
+                follow_move(workspace)
 
     def models(self) -> dict[str, RegisteredModel]:
         """By label set, with the one last trained first."""
@@ -93,7 +117,7 @@ class Registry:
         return next((v for v in self.versions(label_set) if CHAMPION in v.aliases), None)
 
     def default_label_set(self, chosen: str | None) -> str:
-        known = list(self.models())
+        known, chosen = list(self.models()), chosen or configured_label_set(self.workspace)
         if not known:
             raise NoModelError("The registry has no model yet. Train one: `weibo-mood run FILE`.")
         if chosen and chosen not in known:
@@ -121,6 +145,11 @@ class Registry:
 
     def folder(self, version: Version) -> Path:
         """The version's saved model, fetched from MLflow if this workspace has no copy."""
+        if "model_id" not in version.tags:
+            raise InputError(
+                f"{version.name} was not registered by weibo-mood. Use or promote one that was: "
+                "`weibo-mood models list` shows their variants."
+            )
         folder = self.workspace.models / Path(version.tags["model_id"]).name
         with FileLock(self.workspace.models / "fetch.lock"):
             if not folder.exists():

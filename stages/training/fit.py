@@ -46,7 +46,8 @@ def fit(variant: Variant, examples: Examples, folder: Path, checkpoint: Path) ->
     }
     temperature = _temperature(fitted.dev_logits, dev.classes)
     info = ModelInfo(variant, examples.label_set, labels, temperature, training)
-    learnt = [text_key(text) for text in (*examples.train.texts, *examples.dev.texts)]
+    raw_and_clean = (*examples.train.texts, *examples.dev.texts, *train.texts, *dev.texts)
+    learnt = [text_key(text) for text in raw_and_clean]
     with new_folder(folder) as filling:
         save_model(filling, fitted.classifier, info, learnt)
     checkpoint.unlink(missing_ok=True)

@@ -1,8 +1,10 @@
 import random
 import shutil
+import sqlite3
 
 from samples import make_rows, write_csv
 
+from weibo_mood.flows.servers import claim_port
 from weibo_mood.stages.models.saved import WEIGHTS
 from weibo_mood.stages.registry.versions import Registry
 
@@ -49,6 +51,7 @@ def test_the_life_of_a_registry(cli, workspace, tmp_path):
     assert "have been removed since" in cli("models", "retrain", "3").err
     assert cli("models", "retrain", "1", "--json").json["models"][0]["version"] == "weibo-mood-m/4"
     registry = Registry(workspace)
+    assert registry.resolve("4").tags["verdict"] == "repeat"
     first, second = (registry.folder(registry.resolve(number)) for number in "14")
     assert first != second and (first / WEIGHTS).read_bytes() == (second / WEIGHTS).read_bytes()
 
@@ -75,8 +78,14 @@ def test_the_life_of_a_registry(cli, workspace, tmp_path):
     assert not list(workspace.checkpoints.iterdir())
     assert sorted(workspace.warehouse.rglob("*")) == data
 
-    shutil.rmtree(workspace.models)
-    assert cli("predict", "想哭", "--json").json[0]["mood"] == "sad"
+    moved = workspace.home.rename(tmp_path / "搬家 后")
+    shutil.rmtree(moved / "models")
+    assert cli("predict", "想哭", "--home", moved, "--json").json[0]["mood"] == "sad"
+    assert cli("train", "--variant=tfidf-linear", "--set=seed=1", "--home", moved).status == 0
+    assert not workspace.home.exists()
+    assert str(workspace.home) + "/" not in "".join(
+        sqlite3.connect(moved / "mlflow/mlflow.db").iterdump()
+    )
 
 
 def test_rows_that_the_champion_learnt_never_judge(cli, tmp_path):
@@ -88,3 +97,37 @@ def test_rows_that_the_champion_learnt_never_judge(cli, tmp_path):
         outcome = cli("train", "--dataset", name, "--variant", "tfidf-linear", "--json").json
     assert "only 10 test rows" in outcome["decisions"][0]
     assert champion(cli) == 1
+
+
+def test_a_specialist_that_lacks_a_class_never_replaces_the_champion(cli, tmp_path, monkeypatch):
+    cli("run", write_csv(tmp_path / "m.csv", ROWS[:150]), "--variant", "tfidf-linear")
+    two = write_csv(tmp_path / "two.csv", [row for row in ROWS[150:] if row[1] != "sad"])
+    cli("import", two, "--label-set", "m")
+    outcome = cli("train", "--dataset", "two", "--variant", "tfidf-linear", "--json").json
+    assert "lacks classes that the champion has: sad" in outcome["decisions"][0]
+
+    cli("run", two, "--dataset", "other", "--label-set", "n", "--variant", "tfidf-linear")
+    assert cli("models", "show", "--json").json["label_set"] == "n"
+    monkeypatch.setenv("WEIBO_MOOD_LABEL_SET", "m")
+    assert cli("models", "show", "--json").json["label_set"] == "m"
+
+
+def test_shuffled_labels_make_no_first_champion(cli, tmp_path):
+    labels = random.Random(0).sample([label for _, label in ROWS], len(ROWS))
+    file = write_csv(tmp_path / "m.csv", zip((text for text, _ in ROWS), labels, strict=True))
+    outcome = cli("run", file, "--variant", "tfidf-linear", "--json").json
+    assert outcome["champion"] is None and "no better than guessing" in outcome["decisions"][0]
+
+
+def test_prune_spares_the_models_of_a_registry_that_it_does_not_see(
+    cli, workspace, baseline_folder
+):
+    kept = shutil.copytree(baseline_folder, workspace.models / "of-the-team")
+    assert cli("prune", "--days", "0").status == 0 and kept.exists()
+
+
+def test_a_registry_that_is_down_is_named_without_its_password(cli, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:secret@127.0.0.1:{claim_port()}")
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    done = cli("models", "list")
+    assert done.status == 1 and "does not answer" in done.err and "secret" not in done.err

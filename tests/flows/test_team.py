@@ -49,6 +49,7 @@ def test_deployments_run_on_workers_with_training_on_its_own_queue(
             assert eventually(ended)["type"] == "COMPLETED", (tmp_path / "worker.log").read_bytes()
         [training] = prefect("flow_runs", deployments={"name": {"any_": ["training"]}})
         assert (training["work_queue_name"], training["state_type"]) == ("training", "COMPLETED")
+        assert "promoted" in cli("status", "--json").json["runs"][0]["decisions"][0]
         assert not (workspace.mlflow / "mlflow.db").exists()
 
         colleague = cli("predict", "想哭", "--home", tmp_path / "elsewhere", "--json")

@@ -42,7 +42,10 @@ def test_nights_of_a_watched_topic(cli, workspace, site, tmp_path, prefect):
 
     label(ROWS[300:340])
     third = cli("run", "--json")
-    assert third.json["models"] == [] and "40 new labels, and it takes 100" in third.err
+    assert (
+        third.json["models"] == []
+        and "40 new labels, and it takes 100" in third.json["decisions"][0]
+    )
     assert cli("status", "--json").json["attention"] == []
 
     label(ROWS[340:400])
@@ -76,6 +79,20 @@ def test_drift_brings_retraining_forward(cli, workspace, tmp_path):
     assert outcome["drifted"] == ["topic"]
     assert outcome["models"][0]["newly_trained"]
     assert "topic has drifted" in cli("status").out
+
+
+def test_a_night_that_can_do_nothing_useful_says_so(cli, workspace, tmp_path):
+    cli("run", write_csv(tmp_path / "m.csv", ROWS[:300]), "--variant", "tfidf-linear")
+    cli(
+        "import",
+        write_csv(tmp_path / "rare.csv", [*ROWS[300:], ("怕", "fear")]),
+        "--label-set",
+        "m",
+    )
+    assert cli("run").status == 0
+    assert "'fear' on 1" in cli("status", "--json").json["attention"][0]
+    typo = cli("run", "--label-set", "n")
+    assert typo.status == 2 and "Label sets that have: m" in typo.err
 
 
 def test_doctor_names_what_is_wrong(cli, workspace):

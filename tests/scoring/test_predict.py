@@ -1,11 +1,13 @@
 import csv
 import io
+import shutil
 
 import pytest
-from samples import write_csv
+from samples import store_texts, write_csv
 
 import weibo_mood
 from weibo_mood.stages.backlog import score_backlog
+from weibo_mood.stages.scoring.scorer import Scorer
 from weibo_mood.warehouse.store import Warehouse
 
 
@@ -46,6 +48,7 @@ def test_the_command_scores_a_file(cli, baseline_folder, tmp_path):
     [
         (["好"], "weibo-mood run FILE"),
         ([], "--file"),
+        ([__file__], "--file"),
         (["好", "--out", "a.csv"], "--file"),
         (["好", "--model", "no/such/folder"], "model.json"),
     ],
@@ -60,7 +63,7 @@ def test_evaluate_counts_unreadable_rows_as_errors_and_says_what_is_absent(
     cli, baseline_folder, tmp_path, labelled_rows
 ):
     learnt = next(row for row in labelled_rows[100:] if row[1] == "sad")
-    rows = [("气死了", "Angry"), ("转发微博", "angry"), learnt, ("随便", "")]
+    rows = [("气死了", "Angry"), ("转发微博", "angry"), (f"@某人 {learnt[0]}", "sad"), ("随便", "")]
     done = cli(
         "evaluate", write_csv(tmp_path / "t.csv", rows), "--model", baseline_folder, "--json"
     )
@@ -91,3 +94,10 @@ def test_the_warehouse_is_scored_once_in_any_number_of_shards(
         FROM predictions JOIN labels USING (text_id)
     """
     assert cli("sql", query, "--json").json == [{"n": 301, "read": 300, "correct": 300}]
+
+
+def test_another_model_under_the_same_name_scores_anew(workspace, baseline_folder, tmp_path):
+    store_texts(workspace, ["想哭"])
+    other = shutil.copytree(baseline_folder, tmp_path / "other")
+    scorers = [Scorer(folder, "m/1") for folder in (baseline_folder, baseline_folder, other)]
+    assert [score_backlog(Warehouse(workspace), scorer) for scorer in scorers] == [1, 0, 1]

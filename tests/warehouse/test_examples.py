@@ -98,3 +98,11 @@ def test_cleaning_counts_every_row_and_follows_the_settings(cli, workspace, tmp_
         "dropped: only links, names or boilerplate": 1,
     }
     assert set(splits(cli)) == set(texts)
+
+
+def test_a_corrected_file_under_a_new_name_replaces_the_old_labels(cli, workspace, tmp_path):
+    corrected = [(text, "sad" if label == "angry" else label) for text, label in ROWS[:100]]
+    for name, rows in (("a", ROWS[:100]), ("a_v2", corrected)):
+        cli("import", write_csv(tmp_path / f"{name}.csv", rows), "--label-set", "m")
+    read = read_snapshot(workspace, snapshot(workspace).digest).values()
+    assert sorted(row for split in read for row in zip(*split, strict=True)) == sorted(corrected)

@@ -99,8 +99,8 @@ def promote(
     from weibo_mood.stages.registry import promotion
 
     registry = _registry(home)
-    move = promotion.promote(registry, registry.resolve(model, label_set), reason)
-    _report_move(registry, move, as_json)
+    version = registry.resolve(model, label_set)
+    _report_move(registry, version.label_set, promotion.promote(registry, version, reason), as_json)
 
 
 @app.command()
@@ -114,9 +114,8 @@ def rollback(
     from weibo_mood.stages.registry.promotion import roll_back
 
     registry = _registry(home)
-    _report_move(
-        registry, roll_back(registry, registry.default_label_set(label_set), reason), as_json
-    )
+    label_set = registry.default_label_set(label_set)
+    _report_move(registry, label_set, roll_back(registry, label_set, reason), as_json)
 
 
 @app.command()
@@ -149,7 +148,7 @@ def _registry(home: Path | None) -> "Registry":
     return open_registry(Workspace.at(home))
 
 
-def _report_move(registry: "Registry", move: "Move", as_json: bool) -> None:
+def _report_move(registry: "Registry", label_set: str, move: "Move", as_json: bool) -> None:
     from weibo_mood.stages.registry.lookup import refresh_pointers
 
     refresh_pointers(registry.workspace)
@@ -157,4 +156,4 @@ def _report_move(registry: "Registry", move: "Move", as_json: bool) -> None:
         print_json(asdict(move))
     else:
         instead = f", in place of version {move.previous}" if move.previous else ""
-        print(f"Version {move.version} is the champion{instead}.")
+        print(f"Version {move.version} is the champion of {label_set}{instead}.")

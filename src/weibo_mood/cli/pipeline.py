@@ -156,7 +156,7 @@ def _print_outcome(outcome: "Outcome", as_json: bool) -> None:
         best = max(reversed(outcome.models), key=lambda model: model.dev["macro_f1"])
         print_lines("", "F1 is macro-F1.", *caveats(best.test, "test"))
         print_lines(f"Figures and worst errors of {best.variant}: {best.figures}")
-    print_lines(*outcome.decisions)
+    print_lines(*outcome.decisions, *outcome.attention)
     if outcome.report:
         print_lines("", *outcome.findings, f"Report: {outcome.report}")
 

@@ -1,5 +1,6 @@
 """`predict` and `evaluate`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -48,6 +49,9 @@ def predict(
         return
     if out:
         raise InputError("--out goes with --file. To save these answers, redirect --json.")
+    # Unlike Path.is_file, this takes a text of any length.
+    if named := next((text for text in texts or [] if os.path.isfile(text)), None):  # noqa: PTH113
+        raise InputError(f"{named} is a file. To score its rows: predict --file {named}")
     answers = _load(model, label_set, home).predict(texts or [])
     if as_json:
         print_json(answers)
