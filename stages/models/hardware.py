@@ -1,6 +1,7 @@
 """Picks the device and the precision."""
 
 import ctypes
+import os
 import platform
 from dataclasses import dataclass
 
@@ -35,6 +36,9 @@ def pick_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
         raise InputError(f"torch finds no {device} device here. Leave the device on auto.")
     if device == "cpu":
         _keep_freed_memory()
+        # oneDNN keeps megabytes for each of 1,024 shapes, and nearly every batch is a new shape.
+        for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(cache, "64")
     bf16 = _has_bf16(device) if precision == "auto" else precision == "bf16"
     return Hardware(torch.device(device), bf16)
 
