@@ -6,8 +6,9 @@ from functools import cache, lru_cache
 
 import opencc
 
-# Chinese punctuation stays full-width, as encoders saw it in pre-training.
-_UNUSUAL = re.compile(r"[^ -_a-~\u4e00-\u9fff，。！？：；（）、《》【】]+")
+# Chinese punctuation stays full-width, as encoders saw it in pre-training. Runs are bounded, as
+# NFKC takes quadratic time on a long one of accents.
+_UNUSUAL = re.compile(r"[^ -_a-~\u4e00-\u9fff，。！？：；（）、《》【】]{1,200}")
 _PICTOGRAPHS = re.compile(
     r"[\u203c-\u2bff\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]"
     r"[\u200d\ufe0f\u203c-\u2bff\U0001f000-\U0001faff]{0,40}"
