@@ -61,8 +61,8 @@ def guesses_on(scorer: Scorer, texts: Sequence[str], evaluation: Path) -> list[s
 def has_learnt(scorer: Scorer, texts: Sequence[str]) -> np.ndarray:
     """Whether it learnt from each text, or from one that reads the same once cleaned."""
     cleaned = [prepare(text, scorer.info.variant.text).text for text in texts]
-    keys = np.array([list(map(text_key, form)) for form in (texts, cleaned)], np.uint64)
-    return np.isin(keys, scorer.learnt_keys).any(0)
+    raw, clean = (np.array(list(map(text_key, form)), np.uint64) for form in (texts, cleaned))
+    return np.isin(raw, scorer.learnt_keys) | np.isin(clean, scorer.learnt_keys)
 
 
 def evaluate_rows(

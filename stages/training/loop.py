@@ -62,6 +62,7 @@ def fine_tune(task: Task, checkpoint: Path) -> Fitted:
     history = {
         "hardware": str(hardware),
         "epochs": epochs,
+        "seconds": state.seconds,  # Before a kill too.
         "work_per_token": network.work_per_token(),
         "texts_per_second": epochs * len(ids) / state.seconds,
         "losses": [round(loss, 4) for loss in state.losses],
