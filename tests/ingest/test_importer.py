@@ -3,8 +3,6 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from ingest.samples import ROWS, TABLE, TEXTS, query, save, save_workbook
 
 from weibo_mood.errors import InputError
@@ -12,7 +10,6 @@ from weibo_mood.keys import text_key
 from weibo_mood.stages.ingest.importer import import_files, undo_imports
 from weibo_mood.stages.ingest.naming import dataset_and_split
 from weibo_mood.stages.ingest.options import ImportOptions, ReadOptions
-from weibo_mood.stages.ingest.staging import _keys
 from weibo_mood.warehouse.forget import forget
 from weibo_mood.warehouse.schemas import ARRIVING, TABLES
 from weibo_mood.warehouse.store import Warehouse
@@ -52,12 +49,6 @@ def test_every_row_arrives_unaltered(load, workspace):
         "SELECT text, coalesce(label, ''), key FROM texts LEFT JOIN labels USING (text_id) "
         "ORDER BY id",
     ) == [(text, label, text_key(text)) for text, label in rows]
-
-
-@settings(max_examples=200)
-@given(st.text("，！：？（）…～；\xa0\u3000Aé\u0301\u0338好") | st.text())
-def test_the_quick_way_to_keys_gives_the_same_keys(text):
-    assert _keys([text]) == [text_key(text)]
 
 
 def test_importing_again_adds_nothing_and_is_still_checked(load, tmp_path, workspace):

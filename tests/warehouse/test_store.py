@@ -1,14 +1,17 @@
 import json
 import subprocess
 import sys
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from samples import store_texts
 
 from weibo_mood.errors import WeiboMoodError
-from weibo_mood.keys import text_key
+from weibo_mood.keys import digest, text_key
 from weibo_mood.warehouse.query import VIEWS
 from weibo_mood.warehouse.store import Warehouse
 from weibo_mood.workspace import Workspace
@@ -28,6 +31,11 @@ def test_an_empty_workspace_has_every_view_and_stays_empty(cli, workspace, view)
 def test_the_key_is_frozen():
     assert text_key("今天真开心") == 8284707183986609881
     assert text_key("ＯＫ 好\u200b http://t.cn/a1") == text_key("ok好") != text_key("ok好！")
+
+
+@given(st.text("，！：？（）…～；\xa0\u3000好Ａe\u0301\u0338"))
+def test_the_keys_short_cuts_change_no_key(text):
+    assert text_key(text) == digest("".join(unicodedata.normalize("NFKC", text).lower().split()))
 
 
 def test_a_failed_transaction_leaves_nothing(workspace):
