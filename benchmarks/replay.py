@@ -88,7 +88,7 @@ class Replay:
             for second in range(1, TEXTS_A_DAY // 10):
                 text, label = supply.pop()
                 comments.append(
-                    (str(corpus.add_comment(post, moment + second, text).mid), text, label)
+                    (str(corpus.add_comment(post, moment + second, text).id), text, label)
                 )
         self.chance.shuffle(comments)
         return comments

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from weibo_mood.errors import WeiboMoodError
+from weibo_mood.errors import WeiboMoodError, explain
 from weibo_mood.settings import Topic
 from weibo_mood.stages.ingest.options import ImportOptions
 from weibo_mood.stages.plan import Choice
@@ -83,8 +83,8 @@ class IncompleteError(WeiboMoodError):
 
 
 def problem_from(step: str, error: BaseException) -> Problem:
-    if isinstance(error, WeiboMoodError):
-        return Problem(step, str(error), error.exit_status)
+    if isinstance(error, WeiboMoodError | OSError):
+        return Problem(step, explain(error), getattr(error, "exit_status", 1))
     return Problem(step, f"{type(error).__name__}: {error}")
 
 

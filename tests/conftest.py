@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import sys
 from dataclasses import dataclass
 
@@ -13,6 +14,9 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 os.environ["OMP_NUM_THREADS"] = "1"  # Tiny models only wait on more threads.
+
+# In a shell's background job Ctrl-C is ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # A developer's own workspace, servers and cookie must never be touched by a test.
 for name in list(os.environ):

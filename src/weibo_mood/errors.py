@@ -1,5 +1,7 @@
 """Expected failures. Their messages give the cause and the remedy, and print without a trace."""
 
+import errno
+
 
 class WeiboMoodError(Exception):
     """The work could not be done."""
@@ -15,3 +17,12 @@ class InputError(WeiboMoodError):
 
 class NoModelError(InputError):
     """Nothing has been trained, or promoted, yet."""
+
+
+def explain(error: WeiboMoodError | OSError) -> str:
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return (
+            "The disk is full. Nothing stored is lost: free some space, perhaps with "
+            "`weibo-mood prune`, and run the command again."
+        )
+    return str(error)

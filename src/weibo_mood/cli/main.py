@@ -8,7 +8,7 @@ import typer
 
 from weibo_mood.cli import crawl, files, labels, models, operate, pipeline, report, scoring, sql
 from weibo_mood.cli.output import printable
-from weibo_mood.errors import WeiboMoodError
+from weibo_mood.errors import WeiboMoodError, explain
 from weibo_mood.progress import log_to_stderr
 
 app = typer.Typer(
@@ -36,5 +36,5 @@ def main() -> None:
     try:
         app(prog_name="weibo-mood")
     except (WeiboMoodError, OSError) as error:
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        print(f"Error: {printable(explain(error))}", file=sys.stderr)
         sys.exit(getattr(error, "exit_status", 1))
