@@ -15,12 +15,13 @@ _FORMAT_VERSION = 1
 
 
 @contextmanager
-def journal(workspace: Workspace) -> Iterator[Outcome]:
+def journal(workspace: Workspace, flow_run: str) -> Iterator[Outcome]:
     started, outcome = datetime.now(UTC), Outcome()
 
     def write(state: str) -> None:
         entry = {
             "format": _FORMAT_VERSION,
+            "flow_run": flow_run,
             "started": started.isoformat(),
             "seconds": round((datetime.now(UTC) - started).total_seconds()),
             "state": state,

@@ -1,13 +1,16 @@
 """The main flow: import or crawl, clean, measure drift, train if due, score, report."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 
 from prefect import flow
+from prefect.runtime import flow_run
 
 from weibo_mood.crawlers.api import datasets_for
 from weibo_mood.errors import NoModelError
 from weibo_mood.flows import run_tasks as tasks
-from weibo_mood.flows.catch_up import cancel_overdue_runs
+from weibo_mood.flows.catch_up import cancel_overdue_runs, close_killed_run
 from weibo_mood.flows.defaults import label_set_to_train, workspace_at
 from weibo_mood.flows.journal import journal
 from weibo_mood.flows.outcome import IncompleteError, Outcome, Request, problem_from
@@ -34,8 +37,7 @@ def run(home: str, request: Request | None = None, train_deployment: str | None 
     `train_deployment` names a deployment of the training flow, to train on another machine.
     """
     workspace, request = workspace_at(home), request or Request()
-    with taking_turns(workspace, "run"), journal(workspace) as outcome:
-        cancel_overdue_runs()
+    with _the_only_run(workspace) as outcome:
         settings = load_settings(workspace)
         imported = tasks.import_(workspace, request) if request.files else []
         crawled = _crawl(workspace, settings, request, outcome)
@@ -62,6 +64,15 @@ def run(home: str, request: Request | None = None, train_deployment: str | None 
         label_set = given[-1] if given else label_set
         _score_and_report(workspace, settings, request, label_set, datasets, outcome)
     return outcome.checked()
+
+
+@contextmanager
+def _the_only_run(workspace: Workspace) -> Iterator[Outcome]:
+    with taking_turns(workspace, "run"):
+        close_killed_run(workspace)
+        cancel_overdue_runs()
+        with journal(workspace, str(flow_run.id)) as outcome:
+            yield outcome
 
 
 def _crawl(

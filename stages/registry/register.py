@@ -27,6 +27,7 @@ from weibo_mood.warehouse.examples import Snapshot
 
 # In a checkout these lie outside the package's folder.
 _SUBPACKAGES = ("crawlers", "flows", "stages", "warehouse")
+_OPENS_AS_TRAINING = {"mlflow.experimentKind": "custom_model_development"}  # Not as GenAI.
 _SCORING_NEEDS = ["emoji", "jieba", "numpy", "opencc", "pandas", "safetensors", "scipy", "tqdm"]
 _NETWORKS_NEED = ["tokenizers", "torch", "transformers"]
 
@@ -75,7 +76,9 @@ def _run(registry: Registry, experiment_name: str, run_name: str) -> Iterator[st
     experiment = registry.client.get_experiment_by_name(experiment_name)
     if experiment is None:
         files = None if team_server() else (registry.workspace.mlflow / "artifacts").as_uri()
-        experiment_id = registry.client.create_experiment(experiment_name, files)
+        experiment_id = registry.client.create_experiment(
+            experiment_name, files, _OPENS_AS_TRAINING
+        )
     else:
         experiment_id = experiment.experiment_id
         if experiment.lifecycle_stage == "deleted":

@@ -172,6 +172,19 @@ def test_runs_that_overlap_train_once(cli, workspace, moods_file):
     assert cli("sql", counts, "--json").json == [{"texts": 800, "scored": 800}]
 
 
+def test_the_next_run_closes_a_killed_one(cli, workspace, moods_file, prefect):
+    command = [sys.executable, "-m", "weibo_mood", "run", moods_file, *BASELINE]
+    with subprocess.Popen([*command, "--home", workspace.home], stderr=subprocess.PIPE) as first:
+        next(line for line in first.stderr if line.startswith(b"Examples of"))
+        first.kill()
+    [killed] = cli("status", "--json").json["runs"]
+    assert killed["state"] == "interrupted"
+    assert cli("run", moods_file, *BASELINE, "--json").json["champion"] == "weibo-mood-moods/1"
+    for relation in ("id", "parent_flow_run_id"):
+        [run] = prefect("flow_runs", flow_runs={relation: {"any_": [killed["flow_run"]]}})
+        assert run["state_type"] == "CRASHED"
+
+
 def test_the_demo_keeps_away_from_a_users_data(cli, workspace, moods_file):
     cli("import", moods_file)
     done = cli("demo", "--home", workspace.home)
