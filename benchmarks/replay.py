@@ -1,6 +1,6 @@
 """Thirty days of a watched topic, with kills, a full disk, an expired cookie and shuffled labels.
 
-python benchmarks/replay.py DATA SMALL_DISK
+python benchmarks/replay.py DATA SMALL_DISK SEED
 
 DATA holds smp2020-usual and smp2020-virus. SMALL_DISK is an empty file system of under 1 GB, such
 as a tmpfs, which the replay fills for a day. The model is tfidf-linear, so a day takes seconds.
@@ -40,8 +40,8 @@ TOPIC, COOKIE = "日常", "SUB=replay"
 
 
 class Replay:
-    def __init__(self, data: Path, disk: Path, scratch: Path) -> None:
-        self.chance, self.disk, self.scratch = random.Random(0), disk, scratch
+    def __init__(self, data: Path, disk: Path, scratch: Path, seed: int) -> None:
+        self.chance, self.disk, self.scratch = random.Random(seed), disk, scratch
         self.workspace = Workspace.at(disk / "home")
         self.virus_dev = read_split(data, "smp2020-virus", "dev")
         self.supply = {name: self._rows(data, f"smp2020-{name}") for name in ("usual", "virus")}
@@ -195,11 +195,11 @@ class Replay:
             print(f"{what}: {wanted.total():,} sent, {lost} lost, {extra} doubled or stray.")
 
 
-def main(data: Path, disk: Path) -> None:
+def main(data: Path, disk: Path, seed: int) -> None:
     if shutil.disk_usage(disk).total > 1e9 or any(disk.iterdir()):
         sys.exit(f"{disk} must be an empty file system of under 1 GB: the replay fills it.")
     with tempfile.TemporaryDirectory() as scratch:
-        replay, servers = Replay(data, disk, Path(scratch)), Workspace.at(scratch)
+        replay, servers = Replay(data, disk, Path(scratch), seed), Workspace.at(scratch)
         with prefect_server(servers, claim_port(), False) as prefect, replay.site.serving() as url:
             prefect.wait_until_ready()
             os.environ |= {"PREFECT_API_URL": f"{prefect.url}/api", "WEIBO_MOOD_COOKIE": COOKIE}
@@ -207,4 +207,4 @@ def main(data: Path, disk: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]))

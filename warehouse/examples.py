@@ -115,5 +115,18 @@ def label_counts(
     return Counter(dict(rows))
 
 
+def newest_test_keys(warehouse: Warehouse, label_set: str, since: datetime, rows: int) -> set[int]:
+    """The keys of the test texts labelled last, and after `since`. A batch is taken whole."""
+    query = """
+        SELECT key FROM counted_labels JOIN texts USING (text_id)
+        WHERE label_set = $label_set AND split = 'test' AND labelled_at > $since
+            AND trust(origin) >= trust('imported')
+        QUALIFY rank() OVER (ORDER BY labelled_at DESC) <= $rows
+    """
+    parameters = {"label_set": label_set, "since": since, "rows": rows}
+    with warehouse.connect() as connection:
+        return {key for (key,) in connection.execute(query, parameters).fetchall()}
+
+
 def _path(workspace: Workspace, digest: str) -> Path:
     return workspace.snapshots / f"{digest}.parquet"

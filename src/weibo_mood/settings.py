@@ -59,6 +59,7 @@ class Retrain(Section):
 
 class Gate(Section):
     min_rows: PositiveInt = 50
+    recent_rows: PositiveInt = 100
     confidence: float = Field(0.95, gt=0, lt=1)
     # A challenger this many times cheaper to run need only be no worse, to within the margin.
     much_faster: float = Field(5, gt=1)

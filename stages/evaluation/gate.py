@@ -46,8 +46,12 @@ def judge(
     champion: Sequence[str | None],
     speed_ratio: float,
     rules: Gate,
+    recent: Sequence[int] = (),
 ) -> Verdict:
-    """Compare two models' guesses on the same rows, which neither has learnt from."""
+    """Compare two models' guesses on the same rows, which neither has learnt from.
+
+    `recent` gives the places of the newest rows, of those labelled after the champion was made.
+    """
     rows = len(truth)
     if rows < rules.min_rows:
         return Verdict(
@@ -56,9 +60,10 @@ def judge(
             f"gate needs {rules.min_rows}",
         )
     labels = sorted(set(truth))
-    new, old = _resampled_pairs(*(class_numbers(v, labels) for v in (truth, challenger, champion)))
+    table = np.column_stack([class_numbers(v, labels) for v in (truth, challenger, champion)])
+    new, old = _resampled_pairs(table, len(labels))
     gains = counts.macro_f1(new) - counts.macro_f1(old)
-    low, high = np.quantile(gains[1:], [(1 - rules.confidence) / 2, (1 + rules.confidence) / 2])
+    low, high = _interval(gains, rules)
     evidence = (
         f"macro-F1 {counts.macro_f1(new[0]):.4f} against {counts.macro_f1(old[0]):.4f} on {rows:,} "
         f"test rows ({gains[0]:+.4f}, {rules.confidence:.0%} interval {low:+.4f} to {high:+.4f})"
@@ -71,16 +76,29 @@ def judge(
         return Verdict(True, f"it is better: {evidence}")
     if speed_ratio >= rules.much_faster and low >= -rules.margin:
         return Verdict(True, f"it is no worse, and much cheaper to run: {evidence}")
+    # After a shift, the old rows outnumber the new and would hide a large gain on today's text.
+    if gains[0] >= 0 and len(recent) >= rules.min_rows:
+        new, old = _resampled_pairs(table[list(recent)], len(labels))
+        # Accuracy, as macro-F1 on so few rows hangs on classes that have two or three.
+        gains = counts.accuracy(new) - counts.accuracy(old)
+        if _interval(gains, rules)[0] > 0 and _beats_chance(new[0], sigmas=3):
+            lately = f"the {len(recent):,} newest test rows (accuracy {gains[0]:+.3f})"
+            return Verdict(True, f"it is better on {lately}, and level or ahead on all: {evidence}")
     return Verdict(False, f"it is {'worse' if high < 0 else 'not clearly better'}: {evidence}")
 
 
-def _resampled_pairs(
-    truth: counts.Counts, new: counts.Counts, old: counts.Counts
-) -> tuple[counts.Counts, counts.Counts]:
-    """Each model's confusions: as observed, then on resamples that the two models share."""
-    classes = int(truth.max()) + 1
-    kinds, rows = np.unique(np.column_stack([truth, new, old]), axis=0, return_counts=True)
-    drawn = np.random.default_rng(0).multinomial(len(truth), rows / len(truth), _RESAMPLES)
+def _interval(observed_then_resampled: counts.Scores, rules: Gate) -> counts.Scores:
+    tail = (1 - rules.confidence) / 2
+    return np.quantile(observed_then_resampled[1:], [tail, 1 - tail])
+
+
+def _resampled_pairs(table: counts.Counts, classes: int) -> tuple[counts.Counts, counts.Counts]:
+    """Each model's confusions: as observed, then on resamples that the two models share.
+
+    A row of `table` is the true class, the challenger's guess and the champion's.
+    """
+    kinds, rows = np.unique(table, axis=0, return_counts=True)
+    drawn = np.random.default_rng(0).multinomial(len(table), rows / len(table), _RESAMPLES)
     weights = np.vstack([rows, drawn])
     stacks = np.zeros((2, len(weights), classes, classes + 1), np.int64)
     for stack, guesses in zip(stacks, kinds.T[1:], strict=True):

@@ -10,7 +10,7 @@ from weibo_mood.stages.registry.promotion import promote, remember_aliases
 from weibo_mood.stages.registry.versions import Registry, Version
 from weibo_mood.stages.scoring.scorer import Scorer
 from weibo_mood.stages.training.data import Split
-from weibo_mood.warehouse.examples import label_counts
+from weibo_mood.warehouse.examples import label_counts, newest_test_keys
 from weibo_mood.warehouse.store import Warehouse
 
 
@@ -73,7 +73,8 @@ def _compare(
     registry: Registry, challenger: Version, champion: Version, test: Split, rules: Gate
 ) -> Verdict:
     new, old = (Scorer(registry.folder(version)) for version in (challenger, champion))
-    in_use = label_counts(Warehouse(registry.workspace), challenger.label_set)
+    warehouse = Warehouse(registry.workspace)
+    in_use = label_counts(warehouse, challenger.label_set)
     if lacking := [label for label in old.labels if label in in_use and label not in new.labels]:
         return Verdict(False, f"it lacks classes that the champion has: {', '.join(lacking)}")
     seen = has_learnt(new, test.texts) | has_learnt(old, test.texts)
@@ -86,4 +87,6 @@ def _compare(
         for scorer in (new, old)
     )
     speed_ratio = old.info.training["work_per_token"] / new.info.training["work_per_token"]
-    return judge(truth, new_guesses, old_guesses, speed_ratio, rules)
+    newest = newest_test_keys(warehouse, champion.label_set, champion.created, rules.recent_rows)
+    recent = [row for row, key in enumerate(distinct) if key in newest]
+    return judge(truth, new_guesses, old_guesses, speed_ratio, rules, recent)

@@ -55,3 +55,22 @@ def test_a_better_average_does_not_excuse_a_collapsed_class():
 def test_guessing_does_not_beat_a_champion_on_shuffled_labels():
     verdict = judge(TRUTH, guesses(0, 1), ["a"] * len(TRUTH), 1, RULES)
     assert not verdict.promote and "no better than guessing" in verdict.reason
+
+
+def test_a_gain_on_the_newest_rows_is_not_lost_among_the_old():
+    old_rows = TRUTH * 5
+    truth, recent = old_rows + TRUTH[:90], range(len(old_rows), len(old_rows) + 90)
+    champion = guesses(0.7, 1, old_rows) + guesses(0.2, 1, TRUTH[:90])
+    challenger = guesses(0.7, 4, old_rows) + guesses(0.8, 2, TRUTH[:90])
+    assert not judge(truth, challenger, champion, 1, RULES).promote
+    assert "90 newest test rows" in judge(truth, challenger, champion, 1, RULES, recent).reason
+    forgetful = guesses(0.6, 4, old_rows) + TRUTH[:90]
+    assert not judge(truth, forgetful, champion, 1, RULES, recent).promote
+
+
+def test_learning_only_the_mix_of_a_shuffled_batch_wins_nothing():
+    truth = TRUTH * 5 + list("aaab") * 25
+    recent = range(len(truth) - 100, len(truth))
+    champion = guesses(0.7, 1, TRUTH * 5) + guesses(0, 1, TRUTH[:100])
+    challenger = guesses(0.7, 4, TRUTH * 5) + ["a"] * 100
+    assert not judge(truth, challenger, champion, 1, RULES, recent).promote
