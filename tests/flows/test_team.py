@@ -64,6 +64,8 @@ def test_training_and_scoring_run_on_ray_each_with_a_gpu(
     # Keeps Ray on loopback. Without that file, its head asks cloud metadata servers where it is.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("max_workers: 0", encoding="utf-8")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    # Told to report nothing, the head still reports that it was told so.
+    monkeypatch.setenv("RAY_USAGE_STATS_REPORT_URL", f"http://127.0.0.1:{claim_port()}")
     monkeypatch.setenv("RAY_AUTH_MODE", "token")
     monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
     port = claim_port()
