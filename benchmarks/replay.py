@@ -1,6 +1,6 @@
 """Thirty days of a watched topic, with kills, a full disk, an expired cookie and shuffled labels.
 
-python benchmarks/replay.py DATA SMALL_DISK SEED
+python benchmarks/replay.py DATA SMALL_DISK SEED LABELS_A_DAY
 
 DATA holds smp2020-usual and smp2020-virus. SMALL_DISK is an empty file system of under 1 GB, such
 as a tmpfs, which the replay fills for a day. The model is tfidf-linear, so a day takes seconds.
@@ -35,7 +35,7 @@ from weibo_mood.warehouse.store import TIME_ZONE, Warehouse
 from weibo_mood.workspace import Workspace
 
 DAYS, SHIFT_DAY, FULL_DISK_DAY, EXPIRED_DAY, SHUFFLED_DAYS = 30, 16, 9, 22, (5, 12, 20, 27)
-FIRST_LABELS, TEXTS_A_DAY, LABELS_A_DAY, SHUFFLED_LABELS, KILLS = 5000, 300, 60, 200, 30
+FIRST_LABELS, TEXTS_A_DAY, SHUFFLED_LABELS, KILLS = 5000, 300, 200, 30
 TOPIC, COOKIE = "日常", "SUB=replay"
 
 
@@ -154,7 +154,7 @@ class Replay:
         scorer = weibo_mood.load(home=self.workspace.home)
         return evaluate_rows(scorer, "dev", self.virus_dev.texts, self.virus_dev.labels)["macro_f1"]
 
-    def play(self, url: str) -> None:
+    def play(self, url: str, labels_a_day: int) -> None:
         self.workspace.home.mkdir()
         topic = f'[[topics]]\nkeyword = "{TOPIC}"\nbase_url = "{url}"'
         self.workspace.settings_file.write_text(f'variants = ["tfidf-linear"]\n{topic}', "utf-8")
@@ -172,9 +172,9 @@ class Replay:
             outcome = self.night_with_kills(day)
             drifted += [day] * bool(outcome["drifted"])
             print(f"day {day}: drift {outcome['drifted']} {outcome['decisions']}", flush=True)
-            waiting = comments[:LABELS_A_DAY]
+            waiting = comments[:labels_a_day]
             if day in SHUFFLED_DAYS:
-                bad_promotions += self.shuffled_batch(day, comments[LABELS_A_DAY:])
+                bad_promotions += self.shuffled_batch(day, comments[labels_a_day:])
         print(f"\nThe text shifted on day {SHIFT_DAY}; drift was flagged on days {drifted}.")
         print(f"Champion's macro-F1 on virus dev: {start_f1:.4f}, then {self.virus_f1():.4f}.")
         print(f"Promotions on {len(SHUFFLED_DAYS)} batches of shuffled labels: {bad_promotions}.")
@@ -195,7 +195,7 @@ class Replay:
             print(f"{what}: {wanted.total():,} sent, {lost} lost, {extra} doubled or stray.")
 
 
-def main(data: Path, disk: Path, seed: int) -> None:
+def main(data: Path, disk: Path, seed: int, labels_a_day: int) -> None:
     if shutil.disk_usage(disk).total > 1e9 or any(disk.iterdir()):
         sys.exit(f"{disk} must be an empty file system of under 1 GB: the replay fills it.")
     with tempfile.TemporaryDirectory() as scratch:
@@ -203,8 +203,8 @@ def main(data: Path, disk: Path, seed: int) -> None:
         with prefect_server(servers, claim_port(), False) as prefect, replay.site.serving() as url:
             prefect.wait_until_ready()
             os.environ |= {"PREFECT_API_URL": f"{prefect.url}/api", "WEIBO_MOOD_COOKIE": COOKIE}
-            replay.play(url)
+            replay.play(url, labels_a_day)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), *map(int, sys.argv[3:]))

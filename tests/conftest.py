@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import sys
 from dataclasses import dataclass
@@ -88,3 +89,16 @@ def prefect_api(tmp_path_factory):
     with prefect_server(workspace, claim_port(), lasting=False) as server:
         server.wait_until_ready()
         yield f"{server.url}/api"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("no Chromium is on PATH")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    # Chromium looks for updates whatever it is told, so no name but loopback's resolves.
+    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=[offline])

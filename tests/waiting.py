@@ -1,10 +1,10 @@
 import time
 
+import httpx
+
 
 def eventually(probe, seconds=180):
     """The first true value that `probe` gives. A refused connection counts as not yet."""
-    import httpx
-
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         try:
@@ -14,3 +14,13 @@ def eventually(probe, seconds=180):
             pass
         time.sleep(0.25)
     raise AssertionError(f"{probe} never came true")
+
+
+def post(url, body):
+    """Prefect answers 503 while its SQLite file is busy, and expects to be asked again."""
+
+    def answered():
+        reply = httpx.post(url, json=body, timeout=60)
+        return reply.status_code != httpx.codes.SERVICE_UNAVAILABLE and reply
+
+    return eventually(answered).raise_for_status().json()

@@ -1,5 +1,6 @@
 import pytest
 from samples import LEARNS_QUICKLY, make_rows, write_csv
+from waiting import post
 
 
 @pytest.fixture(autouse=True)
@@ -22,9 +23,8 @@ def tiny(tiny_encoder):
 @pytest.fixture
 def prefect(prefect_api):
     """Reads Prefect's API: `prefect("task_runs", flow_runs={...})`."""
-    import httpx
 
     def read(kind, api=prefect_api, **filters):
-        return httpx.post(f"{api}/{kind}/filter", json=filters).raise_for_status().json()
+        return post(f"{api}/{kind}/filter", filters)
 
     return read

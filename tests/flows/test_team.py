@@ -7,9 +7,8 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-import httpx
 import pytest
-from waiting import eventually
+from waiting import eventually, post
 
 from weibo_mood.flows.servers import claim_port, mlflow_server
 from weibo_mood.flows.tether import tethered
@@ -29,7 +28,7 @@ def test_deployments_run_on_workers_with_training_on_its_own_queue(
     with mlflow_server(team, claim_port()) as mlflow:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow.url)
         monkeypatch.setenv("PREFECT_WORKER_QUERY_SECONDS", "1")
-        httpx.post(f"{prefect_api}/work_pools/", json={"name": "weibo-mood", "type": "process"})
+        post(f"{prefect_api}/work_pools/", {"name": "weibo-mood", "type": "process"})
         deploy = [sys.executable, "-m", "prefect", "--no-prompt", "deploy", "--all"]
         subprocess.run(deploy, cwd=ROOT, check=True)
         mlflow.wait_until_ready()
@@ -38,12 +37,10 @@ def test_deployments_run_on_workers_with_training_on_its_own_queue(
         with tethered(worker, os.environ, tmp_path / "worker.log"):
             [main] = prefect("deployments", deployments={"name": {"any_": ["scheduled"]}})
             assert main["parameters"]["home"] == str(workspace.home)
-            run = httpx.post(
-                f"{prefect_api}/deployments/{main['id']}/create_flow_run", json={}
-            ).json()
+            run = post(f"{prefect_api}/deployments/{main['id']}/create_flow_run", {})
 
             def ended():
-                state = httpx.get(f"{prefect_api}/flow_runs/{run['id']}").json()["state"]
+                state = prefect("flow_runs", flow_runs={"id": {"any_": [run["id"]]}})[0]["state"]
                 return state["type"] in ("COMPLETED", "FAILED", "CRASHED") and state
 
             assert eventually(ended)["type"] == "COMPLETED", (tmp_path / "worker.log").read_bytes()

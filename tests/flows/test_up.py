@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import httpx
 import psutil
 import pytest
-from waiting import eventually
+from waiting import eventually, post
 
 from weibo_mood.flows.servers import claim_port
 from weibo_mood.flows.tether import tethered
@@ -68,7 +68,7 @@ def miss_a_run(api, deployment, days_ago):
     due = (datetime.now(UTC) - timedelta(days=days_ago)).isoformat()
     state = {"type": "SCHEDULED", "state_details": {"scheduled_time": due}}
     run = {"state": state, "tags": ["auto-scheduled"]}
-    return httpx.post(f"{api}/deployments/{deployment}/create_flow_run", json=run).json()["id"]
+    return post(f"{api}/deployments/{deployment}/create_flow_run", run)["id"]
 
 
 def alive(processes):

@@ -1,22 +1,12 @@
-import shutil
 from urllib.parse import urlsplit
 
 import pytest
 from labels.helpers import MOODS, add, by_people, serving
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from weibo_mood.stages.labels.desk import Desk
 from weibo_mood.stages.labels.lookahead import score_sample
 from weibo_mood.stages.labels.scheme import Request
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed.")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

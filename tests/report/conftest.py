@@ -1,6 +1,5 @@
 import copy
 import json
-import shutil
 from datetime import timedelta
 
 import pytest
@@ -80,13 +79,3 @@ def quick_segmenter(monkeypatch, _dictionary):
 @pytest.fixture(scope="session")
 def _dictionary():
     return new_segmenter()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("no Chromium is on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
