@@ -18,6 +18,25 @@ from weibo_mood.workspace import Workspace
 _FORMAT_VERSION = "1"
 _SPLITS = ("train", "dev", "test")
 
+# One row per key. Any data set's dev and test count here, labelled or not.
+_UNLABELLED = """
+    WITH known AS MATERIALIZED (
+        SELECT text_id, key, digest, dropped, split FROM texts LEFT JOIN clean USING (text_id)
+    ),
+    barred AS MATERIALIZED (
+        FROM known WHERE split <> 'train' OR text_id IN (
+            SELECT text_id FROM examples WHERE label_set = $label_set AND split = 'train'
+        )
+    ),
+    free AS (
+        SELECT text_id FROM known ANTI JOIN barred USING (key) ANTI JOIN barred USING (digest)
+        WHERE digest IS NOT NULL AND dropped IS NULL
+    )
+    SELECT key, min(text) AS text FROM stored.texts SEMI JOIN free USING (text_id) GROUP BY key
+    QUALIFY $limit::BIGINT IS NULL
+        OR row_number() OVER (ORDER BY max(arrived_at) DESC, key) <= $limit
+"""
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -86,6 +105,28 @@ def read_snapshot(workspace: Workspace, digest: str) -> dict[str, tuple[list[str
         splits[split][0].append(text)
         splits[split][1].append(label)
     return splits
+
+
+def unlabelled_texts(workspace: Workspace, label_set: str, limit: int | None = None) -> list[str]:
+    """The distinct raw texts, in the order of their keys, that a model of this label set may learn
+    from without labels. `limit` keeps those that arrived last. Clean the warehouse first."""
+    with Warehouse(workspace).connect() as connection:
+        found = connection.sql(
+            f"SELECT text FROM ({_UNLABELLED}) ORDER BY key",
+            params={"label_set": label_set, "limit": limit},
+        )
+        return found.to_arrow_table()["text"].to_pylist()
+
+
+def unlabelled_digest(workspace: Workspace, label_set: str, limit: int | None = None) -> str:
+    """A digest of what `unlabelled_texts` gives, without fetching it."""
+    with Warehouse(workspace).connect() as connection:
+        [(found,)] = connection.execute(
+            f"SELECT left(md5(concat(count(*), ':', bit_xor(digest(text)))), 16) "
+            f"FROM ({_UNLABELLED})",
+            {"label_set": label_set, "limit": limit},
+        ).fetchall()
+    return found
 
 
 def label_sets(warehouse: Warehouse, datasets: Sequence[str] | None = None) -> list[str]:

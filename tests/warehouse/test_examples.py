@@ -2,10 +2,16 @@ from collections import Counter
 
 from samples import make_rows, write_csv
 
+from weibo_mood.keys import text_key
 from weibo_mood.stages.backlog import clean_backlog
 from weibo_mood.text_settings import TextSettings
 from weibo_mood.warehouse.derived import clean_outcomes
-from weibo_mood.warehouse.examples import read_snapshot, take_snapshot
+from weibo_mood.warehouse.examples import (
+    read_snapshot,
+    take_snapshot,
+    unlabelled_digest,
+    unlabelled_texts,
+)
 from weibo_mood.warehouse.store import Warehouse
 from weibo_mood.workspace import Workspace
 
@@ -106,3 +112,29 @@ def test_a_corrected_file_under_a_new_name_replaces_the_old_labels(cli, workspac
         cli("import", write_csv(tmp_path / f"{name}.csv", rows), "--label-set", "m")
     read = read_snapshot(workspace, snapshot(workspace).digest).values()
     assert sorted(row for split in read for row in zip(*split, strict=True)) == sorted(corrected)
+
+
+def test_the_unlabelled_pool_has_no_held_out_labelled_or_unreadable_text(cli, workspace, tmp_path):
+    def add(name, texts):
+        cli("import", write_csv(tmp_path / name / "train.csv", [(text, "") for text in texts]))
+        clean_backlog(Warehouse(workspace), TextSettings())
+
+    def in_train(texts):
+        return sorted((text for text in texts if text_key(text) % 10 > 1), key=text_key)
+
+    parts = {"train": ROWS[:20], "dev": ROWS[20:40], "test": ROWS[40:60]}
+    files = [write_csv(tmp_path / "a" / f"{name}.csv", rows) for name, rows in parts.items()]
+    cli("import", *files, "--label-set", "m")
+    texts = [text for text, _ in ROWS]
+    copies = [form.format(text) for text in texts[:60] for form in ("{} ", "@某人 {}")]
+    add("old", [*texts[60:100], *texts[60:70], *copies, "转发微博", "网页链接", "分享图片"])
+    assert unlabelled_texts(workspace, "m") == in_train(texts[60:100])
+    assert set(unlabelled_texts(workspace, "other")) & set(texts[:20])
+    before = unlabelled_digest(workspace, "m")
+    add("again", texts[60:65])
+    assert unlabelled_digest(workspace, "m") == before
+    add("new", texts[100:120])
+    newest = in_train(texts[100:120])
+    assert unlabelled_texts(workspace, "m", limit=len(newest)) == newest
+    digests = {unlabelled_digest(workspace, "m", limit) for limit in (None, 1000, len(newest))}
+    assert len(digests - {before}) == 2
