@@ -18,6 +18,7 @@ _NO_CALLS_HOME = {
     "MLFLOW_MODEL_CATALOG_URI": "",
     "TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS": "",
     "RAY_USAGE_STATS_ENABLED": "0",
+    "OPENVINO_TELEMETRY_OPTOUT": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "DISABLE_SAFETENSORS_CONVERSION": "1",
 }
@@ -31,7 +32,10 @@ def load(
     home: str | Path | None = None,
     label_set: str | None = None,
 ) -> "Scorer":
-    """Load a model by alias, version, `models:/` URI or folder; by default, the champion."""
+    """Load a model by alias, version, `models:/` URI or folder, or `starter`.
+
+    By default it is the workspace's champion, or the starter model where there is none.
+    """
     from weibo_mood.stages.registry.lookup import find_model
     from weibo_mood.stages.scoring.scorer import Scorer
     from weibo_mood.workspace import Workspace

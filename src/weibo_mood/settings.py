@@ -76,7 +76,7 @@ class Settings(BaseSettings):
         env_prefix="WEIBO_MOOD_", env_nested_delimiter="__", extra="forbid"
     )
 
-    variants: list[str] = ["bert-textcnn"]
+    variants: list[str] = []
     encoder: str | None = None
     recipe: str | None = None
     label_set: str | None = None

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from weibo_mood.stages.models.packing import Batch
+from weibo_mood.stages.models.dropout import Dropout
+from weibo_mood.stages.models.packing import Batch, Packed
 
 # Our parameter names, and transformers' names for the same weights.
 _EMBEDDING_NAMES = {
@@ -42,7 +43,7 @@ class PackedBert(nn.Module):
         self.positions = _blank_embedding(config["max_position_embeddings"], width)
         self.segments = _blank_embedding(config["type_vocab_size"], width)
         self.norm = nn.LayerNorm(width, config["layer_norm_eps"])
-        self.dropout = _Dropout(config["hidden_dropout_prob"])
+        self.dropout = Dropout(config["hidden_dropout_prob"])
         self.layers = nn.ModuleList(_Layer(config) for _ in range(config["num_hidden_layers"]))
 
     def take_weights(self, stock: Mapping[str, Tensor]) -> None:
@@ -58,12 +59,13 @@ class PackedBert(nn.Module):
             state[name] = torch.cat(parts)
         self.load_state_dict(state, assign=True)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Batch, first_only: bool = False) -> Tensor:
+        """With `first_only`, the output is one token, which spares most of the top layer."""
         hidden = self.words(batch.ids) + self.positions(batch.positions) + self.segments.weight[0]
         hidden = self.dropout(self.norm(hidden))
         for layer in self.layers:
-            hidden = layer(hidden, batch)
-        return batch.pad(hidden)
+            hidden = layer(hidden, batch, first_only and layer is self.layers[-1])
+        return hidden[:, None] if first_only else batch.pad(hidden)
 
 
 class _Layer(nn.Module):
@@ -71,25 +73,30 @@ class _Layer(nn.Module):
         super().__init__()
         width, inner = config["hidden_size"], config["intermediate_size"]
         self.heads = config["num_attention_heads"]
+        self.head_size = width // self.heads
         self.query_key_value = nn.Linear(width, 3 * width)
         self.attention_out = nn.Linear(width, width)
         self.attention_norm = nn.LayerNorm(width, config["layer_norm_eps"])
         self.expand = nn.Linear(width, inner)
         self.contract = nn.Linear(inner, width)
         self.norm = nn.LayerNorm(width, config["layer_norm_eps"])
-        self.dropout = _Dropout(config["hidden_dropout_prob"])
+        self.dropout = Dropout(config["hidden_dropout_prob"])
 
-    def forward(self, hidden: Tensor, batch: Batch) -> Tensor:
-        projected = self.query_key_value(hidden).unflatten(1, (3, self.heads, -1))
-        attend = attend_text_by_text if hidden.device.type == "cpu" else attend_padded
-        attended = self.attention_out(attend(projected, batch).flatten(1))
-        hidden = self.attention_norm(hidden + self.dropout(attended))
+    def forward(self, hidden: Tensor, batch: Batch, first_only: bool) -> Tensor:
+        projected = self.query_key_value(hidden).reshape(-1, 3, self.heads, self.head_size)
+        if isinstance(batch, Packed) and hidden.device.type == "cpu":
+            attended = attend_text_by_text(projected, batch).flatten(1)
+        else:
+            attended = attend_padded(projected, batch).flatten(1)
+        if first_only:
+            hidden, attended = batch.first(hidden), batch.first(attended)
+        hidden = self.attention_norm(hidden + self.dropout(self.attention_out(attended)))
         transformed = self.contract(functional.gelu(self.expand(hidden)))
         return self.norm(hidden + self.dropout(transformed))
 
 
 # Neither form drops attention weights: that would rule out the CPU's fused kernel.
-def attend_text_by_text(projected: Tensor, batch: Batch) -> Tensor:
+def attend_text_by_text(projected: Tensor, batch: Packed) -> Tensor:
     """[tokens, 3, heads, size] to [tokens, heads, size]. For a CPU, where calls are cheap."""
     # At these sizes the fp32 kernel's backward pass is three times as fast as the bf16 one's.
     with torch.autocast("cpu", enabled=False):
@@ -98,25 +105,13 @@ def attend_text_by_text(projected: Tensor, batch: Batch) -> Tensor:
 
 
 def attend_padded(projected: Tensor, batch: Batch) -> Tensor:
-    """The same in one call, for an accelerator."""
-    return batch.pack(_attend(batch.pad(projected), batch.mask[:, None, None, :]))
+    """The same in one call, for an accelerator or a compiled graph."""
+    return batch.pack(_attend(batch.pad(projected), batch.attention_mask))
 
 
 def _attend(projected: Tensor, mask: Tensor | None) -> Tensor:
     query, key, value = (part.transpose(1, 2) for part in projected.unbind(2))
     return functional.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2)
-
-
-class _Dropout(nn.Dropout):
-    """On a CPU torch draws one random number per element; this gets four from each draw."""
-
-    def forward(self, values: Tensor) -> Tensor:
-        if not self.training or values.device.type != "cpu":
-            return super().forward(values)
-        draws = torch.empty((values.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
-        uniform = draws.view(torch.int16)[: values.numel()].view_as(values)
-        kept = (uniform >= round(self.p * 2**16) - 2**15).to(values.dtype)
-        return (values * kept).div_(1 - self.p)
 
 
 def _blank_embedding(rows: int, width: int) -> nn.Embedding:

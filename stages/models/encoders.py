@@ -1,8 +1,8 @@
 """Encoders: a Batch in, one vector per token out, as [texts, longest, width] with zero padding."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -10,10 +10,10 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from weibo_mood.errors import InputError
+from weibo_mood.stages.models import student
 from weibo_mood.stages.models.bert import PackedBert, is_plain_bert
 from weibo_mood.stages.models.hub import locate
 from weibo_mood.stages.models.packing import Batch
-from weibo_mood.stages.text.truncate import head_size
 
 
 class StockEncoder(nn.Module):
@@ -30,26 +30,40 @@ class StockEncoder(nn.Module):
         return hidden * batch.mask[..., None]
 
 
-Encoder = PackedBert | StockEncoder
+# Architectures of our own, by the `model_type` in their config.
+_OWN: dict[str, type[nn.Module]] = {student.MODEL_TYPE: student.Student}
 
 
 @dataclass(frozen=True)
 class Pretrained:
-    encoder: Encoder
+    encoder: Any  # A module that has a `width`.
     config: dict[str, Any]
     tokenizer: Tokenizer
+    # The keys of the texts that it has learnt from, where they are known.
+    learnt_keys: list[int] = field(default_factory=list)
+    # A trained head's weights, for a head of the same kind to start from.
+    head_state: dict[str, Tensor] = field(default_factory=dict)
 
 
-def load_pretrained(name: str) -> Pretrained:
-    """Load a hub name or folder as its config says, whatever its name suggests."""
+def load_pretrained(name: str, depth: int | None = None) -> Pretrained:
+    """Load a hub name or folder as its config says, or only its lowest `depth` layers."""
     folder = locate(name)
-    from transformers import AutoModel, AutoTokenizer
+    from transformers import AutoConfig, AutoModel, AutoTokenizer
     from transformers.utils import logging
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        model = AutoModel.from_pretrained(folder, dtype=torch.float32, trust_remote_code=False)
+        settings = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        if depth and depth > settings.num_hidden_layers:
+            raise InputError(
+                f"{name} has {settings.num_hidden_layers} layers. Lower depth to that."
+            )
+        if depth:
+            settings.num_hidden_layers = depth
+        model = AutoModel.from_pretrained(
+            folder, config=settings, dtype=torch.float32, trust_remote_code=False
+        )
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     except (OSError, ValueError) as error:
         raise InputError(
@@ -66,30 +80,13 @@ def load_pretrained(name: str) -> Pretrained:
     return Pretrained(encoder, config, tokenizer.backend_tokenizer)
 
 
-def blank_encoder(config: Mapping[str, Any]) -> Encoder:
+def blank_encoder(config: Mapping[str, Any]) -> nn.Module:
     """An encoder that awaits its weights. Plain BERT needs no import of transformers."""
+    if config["model_type"] in _OWN:
+        return _OWN[config["model_type"]](config)
     if is_plain_bert(config):
         with torch.device("meta"):
             return PackedBert(config)
     from transformers import AutoConfig, AutoModel
 
     return StockEncoder(AutoModel.from_config(AutoConfig.for_model(**config), dtype=torch.float32))
-
-
-def longest_input(config: Mapping[str, Any]) -> int | None:
-    """How many tokens the encoder has positions for, where it has a limit."""
-    positions = config.get("max_position_embeddings") or config.get("n_positions")
-    # RoBERTa and its kin spend their first two positions on padding.
-    return positions - 2 if positions and "roberta" in config["model_type"] else positions
-
-
-def token_ids(tokenizer: Tokenizer, texts: Sequence[str], budget: int) -> list[list[int]]:
-    """Word pieces can exceed the text stage's count, so head and tail are kept here too."""
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    tokenizer.encode_special_tokens = True  # A user's "[SEP]" is text.
-    head = head_size(budget)
-    return [
-        ids if len(ids := encoded.ids) <= budget else ids[:head] + ids[head - budget :]
-        for encoded in tokenizer.encode_batch_fast(list(texts))
-    ]

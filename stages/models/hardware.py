@@ -18,7 +18,8 @@ class Hardware:
     bf16: bool
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
+        # A CUDA graph would replay cached casts of weights that have changed since.
+        return torch.autocast(self.device.type, torch.bfloat16, self.bf16, cache_enabled=False)
 
     def __str__(self) -> str:
         return f"{self.device.type.upper()}, {'bf16' if self.bf16 else 'fp32'}"

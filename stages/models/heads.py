@@ -10,6 +10,8 @@ from torch import Tensor, nn
 class FirstToken(nn.Module):
     """BERT's own classifier: the [CLS] vector through one tanh layer."""
 
+    reads_first_token_only = True
+
     def __init__(self, width: int, classes: int, dropout: float) -> None:
         super().__init__()
         self.classify = nn.Sequential(
@@ -42,4 +44,32 @@ class TextCNN(nn.Module):
         return self.classify((features.relu() * mask[:, None]).amax(2))
 
 
-HEADS: dict[str, type[FirstToken | TextCNN]] = {"first-token": FirstToken, "textcnn": TextCNN}
+class Pooled(nn.Module):
+    """The tokens' maximum and mean, through one hidden layer. The student's head."""
+
+    HIDDEN = 256
+
+    def __init__(self, width: int, classes: int, dropout: float) -> None:
+        super().__init__()
+        self.classify = nn.Sequential(
+            nn.Linear(2 * width, self.HIDDEN),
+            nn.GELU(),
+            nn.Dropout(dropout),
+            nn.Linear(self.HIDDEN, classes),
+        )
+
+    def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
+        # Against a floor of zero, padding never wins the maximum.
+        highest = hidden.max(1).values.relu()
+        return self.classify(torch.cat([highest, hidden.sum(1) / mask.sum(1, keepdim=True)], 1))
+
+
+HEADS: dict[str, type[nn.Module]] = {
+    "first-token": FirstToken,
+    "textcnn": TextCNN,
+    "pooled": Pooled,
+}
+
+
+def new_head(name: str, width: int, classes: int, dropout: float) -> nn.Module:
+    return HEADS[name](width, classes, dropout)

@@ -1,28 +1,26 @@
 """An encoder under a head, with its tokenizer."""
 
-import json
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from weibo_mood.durable import write_json
 from weibo_mood.stages.models.bert import PackedBert
-from weibo_mood.stages.models.encoders import Pretrained, blank_encoder, longest_input, token_ids
+from weibo_mood.stages.models.encoders import Pretrained, blank_encoder
 from weibo_mood.stages.models.hardware import Hardware, pick_hardware
-from weibo_mood.stages.models.heads import HEADS
-from weibo_mood.stages.models.packing import Batch
+from weibo_mood.stages.models.heads import new_head
+from weibo_mood.stages.models.packing import Batch, Packed
 from weibo_mood.stages.models.saved import WEIGHTS, Advance, ModelInfo
+from weibo_mood.stages.models.tokens import Tokens
 from weibo_mood.stages.models.variants import Variant
 
-_ENCODER_CONFIG = "encoder.json"
-_TOKENIZER = "tokenizer.json"
 _TOKENS_PER_BATCH = {"cpu": 1024, "mps": 8192, "cuda": 32768}
+_TEXTS_PER_PIECE = 4096
 
 
 class Network(nn.Module):
@@ -31,24 +29,21 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         self.encoder = pretrained.encoder
-        self.head = HEADS[variant.head](self.encoder.width, classes, variant.recipe.dropout)
+        self.head = new_head(variant.head, self.encoder.width, classes, variant.recipe.dropout)
         self.hardware = hardware
-        self.config = pretrained.config
-        self._tokenizer = pretrained.tokenizer
-        budget = variant.text.max_tokens
-        self._budget = min(budget, longest_input(self.config) or budget)
+        self.tokens = Tokens(pretrained.tokenizer, pretrained.config, variant.text.max_tokens)
+        self.config = self.tokens.config
 
     @classmethod
-    def load(cls, folder: Path, info: ModelInfo) -> "Network":
-        """A saved network, for scoring."""
-        config = json.loads((folder / _ENCODER_CONFIG).read_bytes())
-        tokenizer = Tokenizer.from_buffer((folder / _TOKENIZER).read_bytes())
-        encoder = blank_encoder(config)
+    def load(cls, folder: Path, info: ModelInfo, hardware: Hardware | None = None) -> "Network":
+        """A saved network, by default on the hardware that scores it fastest."""
+        tokens = Tokens.load(folder, info.variant.text.max_tokens)
+        encoder = blank_encoder(tokens.config)
         # In bf16 a padded encoder's rounding would vary with the rest of the batch.
-        hardware = pick_hardware(precision="auto" if isinstance(encoder, PackedBert) else "fp32")
-        network = cls(
-            Pretrained(encoder, config, tokenizer), info.variant, len(info.labels), hardware
-        )
+        precision = "auto" if isinstance(encoder, PackedBert) else "fp32"
+        hardware = hardware or pick_hardware(precision=precision)
+        pretrained = Pretrained(encoder, tokens.config, tokens.tokenizer)
+        network = cls(pretrained, info.variant, len(info.labels), hardware)
         network.load_state_dict(load_file(folder / WEIGHTS), assign=True)
         for module in encoder.modules():
             if hardware.bf16 and isinstance(module, nn.Linear):
@@ -56,15 +51,14 @@ class Network(nn.Module):
         for parameter in network.parameters():
             if parameter.dtype == torch.float16:
                 parameter.data = parameter.data.float()
-        return network.to(hardware.device)
+        return network.to(hardware.device).eval()
 
-    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
-        return token_ids(self._tokenizer, texts, self._budget)
-
-    def forward(self, texts: Sequence[Sequence[int]]) -> Tensor:
-        batch = Batch.of(texts, self.hardware.device)
+    def forward(self, batch: Batch) -> Tensor:
         with self.hardware.autocast():
-            hidden = self.encoder(batch)
+            if isinstance(self.encoder, PackedBert):
+                hidden = self.encoder(batch, getattr(self.head, "reads_first_token_only", False))
+            else:
+                hidden = self.encoder(batch)
             if self.training:
                 return self.head(hidden, batch.mask).float()
         return self.head(hidden.float(), batch.mask)
@@ -72,15 +66,21 @@ class Network(nn.Module):
     @torch.inference_mode()
     def logits(self, texts: Sequence[str], advance: Advance) -> NDArray[np.float32]:
         self.eval()
-        ids = self.tokenize(texts)
+        starts = range(0, len(texts), _TEXTS_PER_PIECE)
+        pieces = [texts[start : start + _TEXTS_PER_PIECE] for start in starts]
+        # The tokenizer frees the interpreter, so later pieces are ready when the device is.
+        with ThreadPoolExecutor(1) as ahead:
+            scores = [self._score(ids, advance) for ids in ahead.map(self.tokens.ids, pieces)]
+        return torch.cat(scores).cpu().numpy()
+
+    def _score(self, ids: list[list[int]], advance: Advance) -> Tensor:
+        device = self.hardware.device
         order = np.argsort([len(text) for text in ids], kind="stable")
         scores = []
-        for batch in _by_tokens(
-            [ids[i] for i in order], _TOKENS_PER_BATCH[self.hardware.device.type]
-        ):
-            scores.append(self(batch))
-            advance(len(batch))
-        return torch.cat(scores).cpu().numpy()[np.argsort(order)]
+        for texts in _by_tokens([ids[i] for i in order], _TOKENS_PER_BATCH[device.type]):
+            scores.append(self(Packed.of(texts, device)))
+            advance(len(texts))
+        return torch.cat(scores)[torch.from_numpy(np.argsort(order)).to(device, non_blocking=True)]
 
     def work_per_token(self) -> int:
         """Roughly, the multiplications that scoring one token takes: a cost that needs no clock."""
@@ -98,8 +98,7 @@ class Network(nn.Module):
 
     def save(self, folder: Path) -> None:
         save_file(self.compact_state(), folder / WEIGHTS)
-        write_json(folder / _ENCODER_CONFIG, self.config)
-        (folder / _TOKENIZER).write_text(self._tokenizer.to_str(), encoding="utf-8")
+        self.tokens.save(folder)
 
 
 def _by_tokens(shortest_first: list[list[int]], tokens: int) -> Iterator[list[list[int]]]:

@@ -26,19 +26,46 @@ class Recipe:
     weight_decay: float = 0.01
     dropout: float = 0.1
     max_gradient_norm: float = 1.0
+    optimiser: Literal["adamw", "lamb"] = "adamw"
+    # Keep only this many of the encoder's layers, from the bottom.
+    depth: int | None = None
+    # Noise added once to the encoder's weights: its kind, its size and its Hurst exponent.
+    noise: Literal["none", "fgn", "white", "uniform"] = "none"
+    noise_scale: float = 0.1
+    hurst: float = 0.7
+    # Epochs of masked-language training on the workspace's text, before fine-tuning.
+    pretrain_epochs: int = 0
+    # The most unlabelled texts to pre-train on or to learn from a teacher on: the newest.
+    pool_size: int = 500_000
+    # The length of the step against the embeddings' gradient, in adversarial training (FGM).
+    adversarial: float = 0
+    # The weights that are kept are a moving average over about this share of the steps.
+    averaging: float = 0
+    # A class weighs its rarity to this power: 0 weighs rows alike, and 1 weighs classes alike.
+    balance: float = 0
+    # A teacher's logits are divided by this, which shows a student more of its doubts.
+    softness: float = 2
+    # Above 1, the model is an ensemble of this many seeds.
+    seeds: int = 1
     seed: int = 0
     device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     checkpoint_seconds: float = 300
 
     def __post_init__(self) -> None:
-        for name in ("epochs", "batch_size", "learning_rate", "layer_decay", "max_gradient_norm"):
+        for name in (
+            *("epochs", "batch_size", "learning_rate", "layer_decay", "max_gradient_norm"),
+            *("depth", "pool_size", "softness", "seeds", "hurst"),
+        ):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise InputError(f"{name} is {value}. Set it above 0.")
-        for name in ("head_learning_rate", "weight_decay", "seed"):
+        for name in (
+            *("head_learning_rate", "weight_decay", "seed", "noise_scale", "pretrain_epochs"),
+            *("adversarial", "balance"),
+        ):
             if not (value := getattr(self, name)) >= 0:
                 raise InputError(f"{name} is {value}. Set it to 0 or more.")
-        for name in ("warmup", "dropout", "frozen_share"):
+        for name in ("warmup", "dropout", "frozen_share", "averaging", "hurst"):
             if not 0 <= (value := getattr(self, name)) < 1:
                 raise InputError(f"{name} is {value}. Set it to at least 0 and under 1.")
 
@@ -47,4 +74,18 @@ class Recipe:
         return self.epochs or min(max(2, needed), _MOST_AUTOMATIC_EPOCHS)
 
 
-RECIPES = {"default": Recipe(), "quick": Recipe(epochs=1)}
+RECIPES = {
+    "default": Recipe(),
+    "quick": Recipe(epochs=1),
+    "best": Recipe(epochs=3, frozen_share=0, adversarial=1, averaging=0.2),
+    "student": Recipe(learning_rate=1e-3, head_learning_rate=1e-3, layer_decay=1, frozen_share=0),
+    "distil": Recipe(
+        epochs=3,
+        batch_size=256,
+        learning_rate=3e-3,
+        head_learning_rate=3e-3,
+        layer_decay=1,
+        frozen_share=0,
+        warmup=0.03,
+    ),
+}

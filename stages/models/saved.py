@@ -1,6 +1,8 @@
 """A saved model: a folder of safetensors and JSON. docs/models.md lists its files."""
 
 import json
+import shutil
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,13 +14,17 @@ from safetensors.numpy import load_file, save_file
 
 from weibo_mood.durable import write_json
 from weibo_mood.errors import InputError
+from weibo_mood.stages.models.starter import STARTER, STARTER_FOLDER
 from weibo_mood.stages.models.variants import Variant
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 added optional settings and files, so 1 is read as it is.
 MANIFEST = "model.json"
 WEIGHTS = "weights.safetensors"
 SCORES = "scores.json"
+GRAPH = "graph.onnx"
+RANGES = "int8.safetensors"
 _LEARNT = "learnt.safetensors"
+_SMALL_WORK_PER_TOKEN = 3_000_000
 
 Advance = Callable[[int], object]
 
@@ -27,6 +33,8 @@ class Classifier(Protocol):
     def logits(self, texts: Sequence[str], advance: Advance) -> NDArray[np.float32]:
         """A row of class scores for each prepared text."""
 
+
+class Trained(Protocol):
     def save(self, folder: Path) -> None: ...
 
 
@@ -41,22 +49,32 @@ class ModelInfo:
 
 
 def save_model(
-    folder: Path, classifier: Classifier, info: ModelInfo, learnt_keys: Sequence[int]
+    folder: Path, classifier: Trained, info: ModelInfo, learnt_keys: Sequence[int]
 ) -> None:
     classifier.save(folder)
     save_file({"keys": np.unique(np.array(learnt_keys, np.uint64))}, folder / _LEARNT)
+    write_info(folder, info)
+
+
+def write_info(folder: Path, info: ModelInfo) -> None:
     write_json(folder / MANIFEST, {"format": FORMAT_VERSION, **asdict(info)})
 
 
 def read_info(folder: Path) -> ModelInfo:
     stored = json.loads((folder / MANIFEST).read_bytes())
     version = stored.pop("format", None)
-    if version != FORMAT_VERSION:
+    if version not in (1, FORMAT_VERSION):
         raise InputError(
             f"{folder} has model format {version}, and this weibo-mood reads {FORMAT_VERSION}. "
             "Upgrade weibo-mood, or name another model."
         )
     return ModelInfo(Variant.from_json(stored.pop("variant")), **stored)
+
+
+def saved_encoder(name: str) -> Path | None:
+    """The saved model that an encoder's name stands for, if it stands for one."""
+    folder = STARTER_FOLDER if name == STARTER else Path(name).expanduser()
+    return folder if name and (folder / MANIFEST).is_file() else None
 
 
 def read_learnt_keys(folder: Path) -> NDArray[np.uint64]:
@@ -69,11 +87,33 @@ def read_scores(folder: Path) -> dict[str, Any]:
 
 
 def load_classifier(folder: Path, info: ModelInfo) -> Classifier:
-    # Imported here so that the baseline loads without torch.
+    # Imported here so that a model loads only the libraries that it needs.
+    if info.variant.members:
+        from weibo_mood.stages.models.ensemble import Ensemble
+
+        return Ensemble.load(folder, info)
     if info.variant.encoder is None:
         from weibo_mood.stages.models.tfidf import TfidfLinear
 
         return TfidfLinear(**load_file(folder / WEIGHTS))
+    if (folder / GRAPH).exists() and (is_small(info) or not _has_accelerator()):
+        from weibo_mood.stages.models.compiled import Compiled
+
+        return Compiled(folder, info)
     from weibo_mood.stages.models.network import Network
 
     return Network.load(folder, info)
+
+
+def is_small(info: ModelInfo) -> bool:
+    """Whether it scores thousands of texts a second on a CPU, and so needs no GPU and no int8."""
+    return bool(info.training["work_per_token"] < _SMALL_WORK_PER_TOKEN)
+
+
+def _has_accelerator() -> bool:
+    # Importing torch takes seconds, so it is asked only where the answer could be yes.
+    if sys.platform != "darwin" and not any(map(shutil.which, ("nvidia-smi", "rocm-smi"))):
+        return False
+    from weibo_mood.stages.models.hardware import pick_hardware
+
+    return pick_hardware().device.type != "cpu"

@@ -16,9 +16,11 @@ _FORMAT_VERSION = 1
 @dataclass
 class State:
     step: int = 0
+    epochs: int = 0
     seconds: float = 0.0  # Spent on training steps alone.
     losses: list[float] = field(default_factory=list)
     dev_curve: list[tuple[int, float]] = field(default_factory=list)
+    average: list[Tensor] = field(default_factory=list)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
     best_dev_logits: Tensor = field(default_factory=Tensor)
 
@@ -45,6 +47,8 @@ def resume(path: Path, network: Network, optimiser: torch.optim.Optimizer) -> St
     if contents["format"] != _FORMAT_VERSION:
         return State()
     network.load_state_dict(contents["network"])
+    for group in contents["optimiser"]["param_groups"]:  # It may have been saved under CUDA graphs.
+        group.update(lr=float(group["lr"]), capturable=False)
     optimiser.load_state_dict(contents["optimiser"])
     device = network.hardware.device
     if device.type in contents["random"]:

@@ -1,7 +1,8 @@
 """What training takes: raw texts and their labels, in three splits."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from weibo_mood.errors import InputError
 
@@ -20,6 +21,12 @@ class Examples:
     train: Split
     dev: Split
     test: Split
+    unlabelled: list[str] = field(default_factory=list)  # Never a dev or test text.
+
+
+def in_order(labels: Iterable[str]) -> list[str]:
+    """The distinct labels, with 2 before 10."""
+    return sorted(set(labels), key=lambda label: (len(label) * label.isdigit(), label))
 
 
 def untrainable(label_set: str, rows: Counter[str]) -> str | None:

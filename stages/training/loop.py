@@ -1,109 +1,121 @@
-"""The one fine-tuning loop."""
+"""The one training loop."""
 
 import math
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
 from weibo_mood.errors import WeiboMoodError
 from weibo_mood.progress import log, progress
-from weibo_mood.stages.models.encoders import load_pretrained
-from weibo_mood.stages.models.hardware import pick_hardware
+from weibo_mood.stages.models.bert import PackedBert
 from weibo_mood.stages.models.network import Network
+from weibo_mood.stages.models.recipes import Recipe
 from weibo_mood.stages.training.checkpoint import State, resume, save_checkpoint
+from weibo_mood.stages.training.cuda_graphs import GraphedStepper, can_be_captured
+from weibo_mood.stages.training.lessons import Lesson
 from weibo_mood.stages.training.optimiser import new_optimiser, set_rates
-from weibo_mood.stages.training.task import Fitted, Task
+from weibo_mood.stages.training.stepping import Stepper
+
+# Reading a loss makes the CPU wait for the GPU.
+_STEPS_BETWEEN_READINGS = 16
+_BATCHES_SORTED_TOGETHER = 20
 
 
-def fine_tune(task: Task, checkpoint: Path) -> Fitted:
-    variant, recipe = task.variant, task.variant.recipe
-    assert variant.encoder is not None
-    hardware = pick_hardware(recipe.device, recipe.precision)
-    torch.manual_seed(recipe.seed)
-    network = Network(load_pretrained(variant.encoder), variant, task.classes, hardware)
-    network.to(hardware.device)
+def teach(
+    network: Network,
+    lesson: Lesson,
+    recipe: Recipe,
+    checkpoint: Path,
+    after_epoch: Callable[[State], None] | None = None,
+) -> State:
+    """Train the network in place, going on from the checkpoint if there is one."""
     optimiser = new_optimiser(network, recipe)
     state = resume(checkpoint, network, optimiser)
+    learning = [p for group in optimiser.param_groups for p in group["params"]]
+    if recipe.averaging:
+        state.average = [
+            p.detach().to(network.hardware.device, copy=True) for p in state.average or learning
+        ]
 
-    ids = network.tokenize(task.train.texts)
-    steps_per_epoch = math.ceil(len(ids) / recipe.batch_size)
-    epochs = recipe.epochs_for(steps_per_epoch)
+    count = len(lesson.ids)
+    steps_per_epoch = math.ceil(count / recipe.batch_size)
+    state.epochs = recipe.epochs_for(steps_per_epoch)
     shuffler = np.random.default_rng(recipe.seed)
+    # Packed BERT spends nothing on padding, so it can afford batches that are wholly random.
+    lengths = None if isinstance(network.encoder, PackedBert) else [len(t) for t in lesson.ids]
     batches = [
         rows
-        for _ in range(epochs)
-        for rows in np.array_split(shuffler.permutation(len(ids)), steps_per_epoch)
+        for _ in range(state.epochs)
+        for rows in _epoch(count, steps_per_epoch, lengths, shuffler)
     ]
-    log.info("%s: %d texts, %d epochs, on %s.", variant.name, len(ids), epochs, hardware)
+    plain = Stepper(network, optimiser, lesson, recipe, max(map(len, batches)))
+    stepper = GraphedStepper(plain) if can_be_captured(plain) else plain
+    log.info("%s: %d texts, %d epochs, on %s.", lesson.title, count, state.epochs, network.hardware)
     if state.step:
-        log.info("%s: resuming at step %d of %d.", variant.name, state.step, len(batches))
+        log.info("%s: resuming at step %d of %d.", lesson.title, state.step, len(batches))
 
-    saved_at = time.monotonic()
+    saved_at, unread = time.monotonic(), []
     done = sum(map(len, batches[: state.step]))
-    with progress(f"Training {variant.name}", epochs * len(ids), done=done) as advance:
+    network.train()
+    with progress(f"Training {lesson.title}", state.epochs * count, done=done) as advance:
         for rows in batches[state.step :]:
             started = time.perf_counter()
             set_rates(optimiser, state.step, len(batches), recipe.warmup)
-            loss = _step(network, optimiser, [ids[row] for row in rows], task, rows)
+            unread.append(stepper.step(*lesson.draw(rows)))
             state.step += 1
-            state.losses.append(loss)
+            if state.average:
+                span = max(1, min(state.step, recipe.averaging * len(batches)))
+                torch._foreach_lerp_(state.average, [p.detach() for p in learning], 1 / span)
+            epoch_ends = state.step % steps_per_epoch == 0
+            saving = time.monotonic() - saved_at >= recipe.checkpoint_seconds
+            if epoch_ends or saving or len(unread) == _STEPS_BETWEEN_READINGS:
+                state.losses += torch.stack(unread).tolist()
+                stop_unless_finite(sum(state.losses[-len(unread) :]), state)
+                unread.clear()
             state.seconds += time.perf_counter() - started
-            _stop_unless_finite(loss, state)
             advance(len(rows))
-            if state.step % steps_per_epoch == 0:
-                _keep_if_best(network, task, state)
-            if time.monotonic() - saved_at >= recipe.checkpoint_seconds:
+            if epoch_ends and after_epoch:
+                with _swapped(learning, state.average):
+                    after_epoch(state)
+                network.train()
+            if saving:
                 save_checkpoint(checkpoint, state, network, optimiser)
                 saved_at = time.monotonic()
-
-    network.load_state_dict(state.best_weights)
-    history = {
-        "hardware": str(hardware),
-        "epochs": epochs,
-        "seconds": state.seconds,  # Before a kill too.
-        "work_per_token": network.work_per_token(),
-        "texts_per_second": epochs * len(ids) / state.seconds,
-        "losses": [round(loss, 4) for loss in state.losses],
-        "dev_curve": state.dev_curve,
-    }
-    return Fitted(network, state.best_dev_logits.numpy(), history)
+    return state
 
 
-def _step(
-    network: Network,
-    optimiser: torch.optim.Optimizer,
-    ids: list[list[int]],
-    task: Task,
-    rows: np.ndarray,
-) -> float:
-    network.train()
-    classes = torch.from_numpy(task.train.classes[rows]).to(network.hardware.device)
-    loss = torch.nn.functional.cross_entropy(network(ids), classes)
-    loss.backward()
-    torch.nn.utils.clip_grad_norm_(network.parameters(), task.variant.recipe.max_gradient_norm)
-    optimiser.step()
-    optimiser.zero_grad()
-    return loss.item()
-
-
-def _keep_if_best(network: Network, task: Task, state: State) -> None:
-    with progress("Scoring dev", len(task.dev.texts)) as advance:
-        logits = network.logits(task.dev.texts, advance)
-    _stop_unless_finite(float(logits.sum()), state)
-    score = task.dev_macro_f1(logits)
-    # On a tie the later state wins: a small dev is often perfect long before training is done.
-    if all(score >= earlier for _, earlier in state.dev_curve):
-        state.best_weights = network.compact_state()
-        state.best_dev_logits = torch.from_numpy(logits)
-    state.dev_curve.append((state.step, score))
-    log.info("%s: epoch %d, dev macro-F1 %.4f.", task.variant.name, len(state.dev_curve), score)
-
-
-def _stop_unless_finite(value: float, state: State) -> None:
+def stop_unless_finite(value: float, state: State) -> None:
     if not math.isfinite(value):
         raise WeiboMoodError(
-            f"Training collapsed at step {state.step}: the loss is NaN or infinite. "
+            f"Training collapsed by step {state.step}: the loss is NaN or infinite. "
             "Lower the rate, as in --set learning_rate=2e-5."
         )
+
+
+def _epoch(
+    count: int, steps: int, lengths: list[int] | None, shuffler: np.random.Generator
+) -> list[NDArray[np.int64]]:
+    """Each batch's rows. Given the texts' lengths, a batch has texts of like length."""
+    order = shuffler.permutation(count)
+    if lengths is None:
+        return np.array_split(order, steps)
+    groups = np.arange(count) // (_BATCHES_SORTED_TOGETHER * math.ceil(count / steps))
+    batches = np.array_split(order[np.lexsort((np.array(lengths)[order], groups))], steps)
+    return [batches[number] for number in shuffler.permutation(steps)]
+
+
+@contextmanager
+def _swapped(parameters: list[Tensor], others: list[Tensor]) -> Iterator[None]:
+    """Values are copied, not rebound, as a CUDA graph holds the parameters' addresses."""
+    own = [parameter.detach().clone() for parameter in parameters[: len(others)]]
+    for parameter, other in zip(parameters, others, strict=False):
+        parameter.detach().copy_(other)
+    yield
+    for parameter, value in zip(parameters, own, strict=False):
+        parameter.detach().copy_(value)

@@ -39,7 +39,10 @@ def set_rates(optimiser: torch.optim.Optimizer, step: int, steps: int, warmup: f
     rising = max(1, round(steps * warmup))
     share = min((step + 1) / rising, (steps - step) / max(1, steps - rising))
     for group in optimiser.param_groups:
-        group["lr"] = group["peak_lr"] * share
+        if isinstance(group["lr"], torch.Tensor):  # A CUDA graph reads it in place.
+            group["lr"].fill_(group["peak_lr"] * share)
+        else:
+            group["lr"] = group["peak_lr"] * share
 
 
 def _layers_above(name: str, depth: int) -> int:

@@ -1,4 +1,4 @@
-"""Examples straight from a folder of <set>/<split>.csv.gz files, for a machine with no warehouse."""
+"""Examples straight from a folder of <set>/<split>.csv.gz files, with no warehouse."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -20,7 +20,9 @@ def read_split(data: Path, name: str, split: str) -> Split:
     table = csv.read_csv(
         path,
         parse_options=csv.ParseOptions(newlines_in_values=True),
-        convert_options=csv.ConvertOptions(column_types=dict.fromkeys(("text", "label"), pa.string())),
+        convert_options=csv.ConvertOptions(
+            column_types=dict.fromkeys(("text", "label"), pa.string())
+        ),
     )
     return Split(table["text"].to_pylist(), table["label"].to_pylist())
 

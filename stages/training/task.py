@@ -1,13 +1,15 @@
 """What a training method is given, and what it gives back."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from weibo_mood.stages.evaluation.counts import confusion, macro_f1
-from weibo_mood.stages.models.saved import Classifier
+from weibo_mood.stages.models.saved import Trained
 from weibo_mood.stages.models.variants import Variant
 
 
@@ -18,11 +20,28 @@ class Encoded:
 
 
 @dataclass(frozen=True)
+class Teaching:
+    folder: Path  # The teacher's.
+    probabilities: NDArray[np.float32]  # For the train texts, then the unlabelled ones.
+
+
+@dataclass(frozen=True)
 class Task:
     variant: Variant
-    classes: int
+    labels: list[str]
     train: Encoded
     dev: Encoded
+    unlabelled: list[str] = field(default_factory=list)  # Cleaned and cut.
+    teaching: Teaching | None = None
+
+    @property
+    def classes(self) -> int:
+        return len(self.labels)
+
+    @property
+    def all_texts(self) -> list[str]:
+        """All that may be learnt from."""
+        return self.train.texts + self.unlabelled
 
     def dev_macro_f1(self, logits: NDArray[np.float32]) -> float:
         return float(macro_f1(confusion(self.dev.classes, logits.argmax(1), self.classes)))
@@ -30,6 +49,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Fitted:
-    classifier: Classifier
+    classifier: Trained
     dev_logits: NDArray[np.float32]
     history: dict[str, Any]
+    # The keys of the texts that its encoder or its members had learnt from.
+    inherited_keys: Sequence[int] = ()

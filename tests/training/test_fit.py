@@ -47,7 +47,7 @@ def test_every_variant_learns_and_scores_alike_in_any_batch(tmp_path, tiny_encod
     texts = [*EXAMPLES.test.texts[:5], "好", "排队" * 400 + "气死了"]
     alone = np.concatenate([scorer.probabilities([text]) for text in texts])
     np.testing.assert_allclose(scorer.probabilities(texts), alone, atol=2e-3)
-    assert {path.suffix for path in scorer.folder.iterdir()} == {".json", ".safetensors"}
+    assert {path.suffix for path in scorer.folder.iterdir()} <= {".json", ".safetensors", ".onnx"}
 
 
 @pytest.mark.parametrize("model_type", ["electra", "roberta"])

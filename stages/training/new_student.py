@@ -1,0 +1,76 @@
+"""An untrained student, with a vocabulary from the texts and embeddings from its teacher."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+from weibo_mood.stages.models.encoders import Pretrained
+from weibo_mood.stages.models.saved import WEIGHTS
+from weibo_mood.stages.models.student import MODEL_TYPE, Student
+from weibo_mood.stages.models.tokens import TOKENIZER
+from weibo_mood.stages.training.task import Task
+
+_SHAPE = {
+    "word_width": 128,
+    "pair_rows": 180_000,
+    "pair_width": 32,
+    "channels": 256,
+    "blocks": 0,
+    "memory": 128,
+    "dropout": 0.1,
+}
+_VOCABULARY = 9000
+_TEXTS_FOR_THE_VOCABULARY = 100_000
+_SPECIAL = ["[PAD]", "[UNK]", "[CLS]"]
+_TEACHERS_WORDS = "encoder.words.weight"
+
+
+def new_student(task: Task) -> Pretrained:
+    texts = task.all_texts
+    tokenizer = _learn_tokenizer(texts[:: 1 + len(texts) // _TEXTS_FOR_THE_VOCABULARY])
+    config = {"model_type": MODEL_TYPE, "vocab_size": tokenizer.get_vocab_size(), **_SHAPE}
+    student = Student(config)
+    with torch.no_grad():
+        if task.teaching:
+            _take_embeddings(student.words.weight, tokenizer, task.teaching.folder)
+        student.words.weight.mul_(0.3)
+    return Pretrained(student, config, tokenizer)
+
+
+def _learn_tokenizer(texts: Sequence[str]) -> Tokenizer:
+    """The commonest Chinese characters, marks and other words."""
+    normalizer = normalizers.BertNormalizer(lowercase=False)
+    splitter = pre_tokenizers.BertPreTokenizer()
+    pieces = (splitter.pre_tokenize_str(normalizer.normalize_str(text)) for text in texts)
+    counts = Counter(word for text in pieces for word, _ in text)
+    words = _SPECIAL + [word for word, _ in counts.most_common(_VOCABULARY - len(_SPECIAL))]
+    tokenizer = Tokenizer(models.WordLevel({w: n for n, w in enumerate(words)}, "[UNK]"))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizer, splitter
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single="[CLS] $A", special_tokens=[("[CLS]", _SPECIAL.index("[CLS]"))]
+    )
+    return tokenizer
+
+
+def _take_embeddings(ours: torch.Tensor, tokenizer: Tokenizer, teacher: Path) -> None:
+    """The main directions of a BERT teacher's embeddings, for the tokens that it has too."""
+    if not (teacher / TOKENIZER).exists():
+        return
+    with safe_open(teacher / WEIGHTS, "pt") as weights:
+        if _TEACHERS_WORDS not in set(weights.keys()):
+            return
+        table = weights.get_tensor(_TEACHERS_WORDS).float()
+    theirs = Tokenizer.from_buffer((teacher / TOKENIZER).read_bytes()).get_vocab()
+    shared = sorted(
+        (n, theirs[word]) for word, n in tokenizer.get_vocab().items() if word in theirs
+    )
+    if len(shared) < 2:
+        return
+    rows, their_rows = map(list, zip(*shared, strict=True))
+    vectors = table[their_rows] - table[their_rows].mean(0)
+    main = vectors @ torch.linalg.svd(vectors, full_matrices=False).Vh[: ours.shape[1]].T
+    ours[rows, : main.shape[1]] = main / main.std()
