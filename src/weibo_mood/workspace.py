@@ -50,6 +50,18 @@ class Workspace:
         return self.home / "reports"
 
     @property
+    def datasets(self) -> Path:
+        return self.home / "datasets"
+
+    @property
+    def trials(self) -> Path:
+        return self.home / "trials"
+
+    @property
+    def studies(self) -> Path:
+        return self.home / "studies"
+
+    @property
     def runs(self) -> Path:
         return self.home / "runs"
 

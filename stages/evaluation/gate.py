@@ -9,6 +9,7 @@ import numpy as np
 from weibo_mood.settings import Gate
 from weibo_mood.stages.evaluation import counts
 from weibo_mood.stages.evaluation.metrics import class_numbers
+from weibo_mood.stages.evaluation.resampling import paired_confusions
 
 _RESAMPLES = 2000
 # With fewer rows than this, one class's score is too noisy to call a collapse.
@@ -97,14 +98,8 @@ def _resampled_pairs(table: counts.Counts, classes: int) -> tuple[counts.Counts,
 
     A row of `table` is the true class, the challenger's guess and the champion's.
     """
-    kinds, rows = np.unique(table, axis=0, return_counts=True)
-    drawn = np.random.default_rng(0).multinomial(len(table), rows / len(table), _RESAMPLES)
-    weights = np.vstack([rows, drawn])
-    stacks = np.zeros((2, len(weights), classes, classes + 1), np.int64)
-    for stack, guesses in zip(stacks, kinds.T[1:], strict=True):
-        for true, guess, column in zip(kinds[:, 0], guesses, weights.T, strict=True):
-            stack[:, true, guess] += column
-    return stacks[0], stacks[1]
+    stacks = np.concatenate(list(paired_confusions(table, classes, _RESAMPLES)))
+    return stacks[:, 0], stacks[:, 1]
 
 
 def _beats_chance(matrix: counts.Counts, sigmas: float) -> bool:
