@@ -15,7 +15,11 @@ from weibo_mood.errors import InputError
 from weibo_mood.warehouse.store import Warehouse
 from weibo_mood.workspace import Workspace
 
-_FORMAT_VERSION = "1"
+# Format 1 has no `origin`, which then reads as null.
+_SNAPSHOT = pa.schema(
+    {"text_id": pa.uint64(), "label": pa.string(), "split": pa.string(), "origin": pa.string()},
+    metadata={"format": "2"},
+)
 _SPLITS = ("train", "dev", "test")
 
 # One row per key. Any data set's dev and test count here, labelled or not.
@@ -53,7 +57,7 @@ def take_snapshot(workspace: Workspace, label_set: str, datasets: Sequence[str] 
     with Warehouse(workspace).connect() as connection:
         examples = connection.sql(
             """
-            SELECT text_id, dataset, label, split, dropped,
+            SELECT text_id, dataset, label, split, origin, dropped,
                 md5(to_json([split, text, label])) AS row
             FROM examples_of($datasets) WHERE label_set = $label_set ORDER BY row, text_id
             """,
@@ -63,11 +67,12 @@ def take_snapshot(workspace: Workspace, label_set: str, datasets: Sequence[str] 
     content = "".join([label_set, *kept["row"].to_pylist()])
     digest = hashlib.sha256(content.encode()).hexdigest()[:16]
     with replacing(_path(workspace, digest)) as temporary:
-        chosen = kept.select(["text_id", "label", "split"])
-        pq.write_table(chosen.replace_schema_metadata({"format": _FORMAT_VERSION}), temporary)
+        pq.write_table(kept.select(_SNAPSHOT.names).cast(_SNAPSHOT), temporary)
     splits = Counter(kept["split"].to_pylist())
     dropped = Counter(examples["dropped"].drop_null().to_pylist())
     rows = {split: splits[split] for split in _SPLITS}
+    if weak := kept["origin"].to_pylist().count("emoticon"):
+        rows["in train labelled by emoticons"] = weak
     rows |= {f"left out: {reason}": count for reason, count in dropped.most_common()}
     return Snapshot(label_set, sorted(kept["dataset"].unique().to_pylist()), digest, rows, taken_at)
 
@@ -88,17 +93,18 @@ def recall_snapshot(
 
 
 def read_snapshot(workspace: Workspace, digest: str) -> dict[str, tuple[list[str], list[str]]]:
-    """Each split's raw texts and labels, less any text that has since been removed."""
+    """Each split's raw texts and labels, less any text that has since been removed.
+    A text that emoticons labelled comes without them."""
     path = _path(workspace, digest)
     if not path.exists():
         raise InputError(f"{workspace.home} has no data with the digest {digest}. Check --home.")
     with path.open("rb") as file:
-        chosen = pq.read_table(file)
+        chosen = pq.read_table(file, schema=_SNAPSHOT)
     with Warehouse(workspace).connect() as connection:
         connection.register("chosen", chosen.append_column("place", pa.array(range(len(chosen)))))
         rows = connection.execute(
-            "SELECT chosen.split, text, label FROM chosen JOIN stored.texts USING (text_id) "
-            "ORDER BY place"
+            "SELECT chosen.split, as_learnt(text, origin), label "
+            "FROM chosen JOIN stored.texts USING (text_id) ORDER BY place"
         ).fetchall()
     splits: dict[str, tuple[list[str], list[str]]] = {split: ([], []) for split in _SPLITS}
     for split, text, label in rows:

@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from weibo_mood.errors import InputError
+from weibo_mood.stages.ingest.columns import listed
 from weibo_mood.stages.ingest.options import NONE, ImportOptions
 
 SPLITS = {
@@ -37,3 +39,12 @@ def dataset_and_split(path: Path, options: ImportOptions) -> tuple[str, str | No
         return options.dataset.strip(), split
     folder = Path(os.path.abspath(path)).parent  # noqa: PTH100  resolve() would follow a link.
     return dataset or folder.name or stem, split
+
+
+def check_datasets(asked: Iterable[str], present: list[str]) -> None:
+    for name in asked:
+        if name not in present:
+            remedy = (
+                f"Choose among: {listed(present)}" if present else "Import one, or check --home"
+            )
+            raise InputError(f"There is no data set {name}. {remedy}.")

@@ -8,7 +8,9 @@ from weibo_mood.errors import InputError, NoModelError
 from weibo_mood.settings import load_settings
 from weibo_mood.stages.ingest import label_sets, limits
 from weibo_mood.stages.ingest.columns import listed
+from weibo_mood.stages.ingest.naming import check_datasets
 from weibo_mood.stages.scoring.scorer import Scorer
+from weibo_mood.stages.training.data import in_order
 from weibo_mood.warehouse import imports, labelling
 from weibo_mood.warehouse.store import Warehouse
 from weibo_mood.workspace import Workspace
@@ -55,7 +57,7 @@ def settle_scheme(workspace: Workspace, request: Request) -> Scheme:
     if given:
         label_sets.check_fit(name, given, stored)
     usual = scorer.labels if scorer else sorted(label_sets.WELL_KNOWN.get(name, ()))
-    in_use = sorted(stored.get(name, ()), key=lambda label: (len(label) * label.isdigit(), label))
+    in_use = in_order(stored.get(name, ()))
     classes = list(dict.fromkeys([*(given or named.get(name, [])), *usual, *in_use]))
     if len(classes) < 2:
         known = listed(sorted({*named, *stored, *label_sets.WELL_KNOWN} - {name}))
@@ -109,9 +111,7 @@ def _main_dataset(workspace: Workspace, present: list[str], asked: Sequence[str]
             f"{workspace.home} has no texts to label. Add some with `weibo-mood import FILE` or "
             "`weibo-mood crawl`, or check --home."
         )
-    for name in asked or ():
-        if name not in present:
-            raise InputError(f"There is no data set {name}. Choose among: {listed(present)}.")
+    check_datasets(asked or (), present)
     return (asked or present)[0]
 
 

@@ -1,4 +1,4 @@
-"""`annotate`, `labels export`, `labels import` and `forget`."""
+"""`annotate`, `labels export`, `labels import`, `labels from-emoticons` and `forget`."""
 
 import re
 from dataclasses import asdict
@@ -9,7 +9,7 @@ import typer
 
 from weibo_mood.cli.files import Encoding, Sheet
 from weibo_mood.cli.options import AsJson, Home, Model, TextColumn
-from weibo_mood.cli.output import print_json, printable
+from weibo_mood.cli.output import print_json, print_lines, printable
 from weibo_mood.errors import InputError
 from weibo_mood.progress import log
 from weibo_mood.stages.ingest.options import ReadOptions
@@ -41,7 +41,9 @@ These may still hold the texts, and are yours to clear:
   the weights of models that learnt from them ({0.models}, {0.checkpoints}, MLflow)"""
 
 app = typer.Typer()
-labels_app = typer.Typer(help="Label texts in a spreadsheet.", no_args_is_help=True)
+labels_app = typer.Typer(
+    help="Label texts in a spreadsheet, or by emoticons.", no_args_is_help=True
+)
 
 
 @app.command()
@@ -132,6 +134,34 @@ def import_(
             (done.gone, "for texts that have been removed"),
         )
     print_json(result) if as_json else print(printable(line))
+
+
+@labels_app.command("from-emoticons")
+def from_emoticons(
+    datasets: Annotated[
+        list[str] | None, typer.Option("--dataset", help="Repeatable. Default: all data sets.")
+    ] = None,
+    label_set: Annotated[
+        str | None,
+        typer.Option(help="Default: the one that people last labelled in, else six-moods."),
+    ] = None,
+    per_class: Annotated[
+        int | None, typer.Option(min=1, help="The most texts to label in each class.")
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take these labels back.")] = False,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give train texts weak labels by their emoticons, which training then never sees."""
+    from weibo_mood.stages.labels.emoticons import label_by_emoticons, undo_emoticon_labels
+
+    workspace = Workspace.at(home)
+    if undo:
+        removed = undo_emoticon_labels(workspace, label_set, datasets)
+        print_json({"removed": removed}) if as_json else print(f"Labels taken back: {removed:,}")
+    else:
+        done = label_by_emoticons(workspace, label_set, datasets, per_class)
+        print_json(asdict(done)) if as_json else print_lines(*done.lines())
 
 
 @app.command()
