@@ -7,6 +7,7 @@ from weibo_mood.flows.story import pin, plain, tally, tell
 from weibo_mood.settings import Settings, Topic
 from weibo_mood.stages.backlog import clean_backlog, score_backlog
 from weibo_mood.stages.ingest.importer import ImportResult, import_files
+from weibo_mood.stages.labels.check import check_imported
 from weibo_mood.stages.registry.lookup import FoundModel
 from weibo_mood.stages.registry.versions import Registry
 from weibo_mood.stages.report.build import ReportResult, write_report
@@ -22,6 +23,8 @@ from weibo_mood.workspace import Workspace
 def import_(workspace: Workspace, request: Request) -> list[ImportResult]:
     results = import_files(workspace, request.files, request.importing)
     tell("import", *map(str, results))
+    if findings := check_imported(workspace, results):
+        tell("check", *findings)
     return results
 
 

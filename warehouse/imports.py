@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from weibo_mood.warehouse.schemas import ARRIVING
-from weibo_mood.warehouse.store import Connection, Transaction, literal
+from weibo_mood.warehouse.store import MEMORY_LIMIT, Connection, Transaction, literal
 from weibo_mood.warehouse.texts import CRAWL_SOURCE, WEIBO_TEXT_ID, add_texts
 
 # A file's rows, numbered from 1. `weibo_id` is the id again if it has the shape of one of Weibo's.
@@ -20,8 +20,6 @@ STAGED = pa.schema(
         ("key", pa.uint64()),
     ]
 )
-
-_MEMORY_LIMIT = "1GB"
 
 # What stays the same when a file is saved again: Excel drops seconds and ruins ids.
 _CONTENT = """digest(concat_ws(chr(0), dataset, $part, coalesce(published_split, ''),
@@ -99,7 +97,7 @@ def add(
     """Store a staged file. Returns the numbers of texts added and of labels changed."""
     connection = transaction.connection
     connection.execute(
-        f"""SET memory_limit = {literal(_MEMORY_LIMIT)}; SET preserve_insertion_order = false;
+        f"""SET memory_limit = {literal(MEMORY_LIMIT)}; SET preserve_insertion_order = false;
         CREATE OR REPLACE TEMP VIEW staged AS
         SELECT *, {literal(record.dataset)} AS dataset
         FROM read_parquet({literal(staged)}, hive_partitioning = false)"""

@@ -28,6 +28,8 @@ from weibo_mood.warehouse.schemas import FORMAT_VERSION, TABLES
 from weibo_mood.workspace import Workspace
 
 TIME_ZONE = "Asia/Shanghai"
+# For the work of an import, which spills to disk beyond this.
+MEMORY_LIMIT = "1GB"
 
 _FILES_PER_MERGE = 16
 _SMALL_FILE_BYTES = 32 << 20

@@ -1,4 +1,4 @@
-"""`import`."""
+"""`import` and `check`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from weibo_mood.cli.options import AsJson, Home, LabelColumn, TextColumn
-from weibo_mood.cli.output import print_json, printable
+from weibo_mood.cli.output import print_json, print_lines, print_table, printable
 from weibo_mood.errors import InputError
+from weibo_mood.progress import log
 from weibo_mood.stages.ingest.options import ImportOptions, ReadOptions
 from weibo_mood.workspace import Workspace
 
@@ -65,15 +66,46 @@ def import_(
         raise InputError("There is nothing to import. Name a file: weibo-mood import comments.csv")
 
     from weibo_mood.stages.ingest.importer import LAST, import_files, undo_imports
+    from weibo_mood.stages.labels.check import check_imported
 
     workspace = Workspace.at(home)
-    results = (
-        undo_imports(workspace, files or [LAST])
-        if undo
-        else import_files(workspace, files or [], options)
-    )
+    imported = [] if undo else import_files(workspace, files or [], options)
+    results = undo_imports(workspace, files or [LAST]) if undo else imported
     if as_json:
         print_json([asdict(result) for result in results])
     else:
-        for result in results:
-            print(printable(str(result)))
+        print_lines(*map(str, results))
+    for line in check_imported(workspace, imported):
+        log.warning("%s", printable(line))
+
+
+@app.command()
+def check(
+    dataset: Annotated[str, typer.Argument(help="A data set in the warehouse.")],
+    label_set: Annotated[
+        str | None, typer.Option(help="Whose labels to check. Default: the one last labelled.")
+    ] = None,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Look for repeats, conflicting labels, leaks, tiny classes and giveaway tokens."""
+    from weibo_mood.stages.labels.check import check_dataset
+
+    found = check_dataset(Workspace.at(home), dataset, label_set)
+    if as_json:
+        print_json({**asdict(found), "findings": found.findings()})
+        return
+    print_lines(found.heading())
+    if found.classes:
+        splits = list(found.splits)
+        rows = (
+            [label, *(f"{counts.get(split, 0):,}" for split in splits)]
+            for label, counts in found.classes.items()
+        )
+        print_lines("")
+        print_table(["label", *splits], rows)
+    print_lines("", *(found.findings() or ["Nothing to distrust was found."]))
+    if found.conflicts:
+        print_lines("")
+        rows = ([", ".join(row.labels), f"{row.rows:,}", row.text] for row in found.conflicts)
+        print_table(["conflicting labels", "rows", "text"], rows)
