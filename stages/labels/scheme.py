@@ -1,6 +1,7 @@
 """Which label set a person labels in, with which classes, and which model advises."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import weibo_mood
@@ -9,6 +10,7 @@ from weibo_mood.settings import load_settings
 from weibo_mood.stages.ingest import label_sets, limits
 from weibo_mood.stages.ingest.columns import listed
 from weibo_mood.stages.ingest.naming import check_datasets
+from weibo_mood.stages.registry.address import CHAMPION
 from weibo_mood.stages.scoring.scorer import Scorer
 from weibo_mood.stages.training.data import in_order
 from weibo_mood.warehouse import imports, labelling
@@ -95,8 +97,8 @@ def _usual_label_set(
         return configured
     if named or of_dataset:
         return (of_dataset[:1] or named)[-1]
-    if champion := find_adviser(workspace, None, None):
-        return champion.label_set
+    with suppress(NoModelError):  # By name, or the starter would stand in for it.
+        return weibo_mood.load(CHAMPION, home=workspace.home).label_set
     if len(stored) == 1:
         return stored[0]
     raise InputError(
