@@ -8,7 +8,6 @@ import tempfile
 from dataclasses import fields, replace
 from pathlib import Path
 
-from smp import read_split
 from tokenizers import Tokenizer
 
 from weibo_mood.keys import text_key
@@ -20,6 +19,7 @@ from weibo_mood.stages.scoring.scorer import Scorer
 from weibo_mood.stages.text.prepare import prepare
 from weibo_mood.stages.training.data import Examples, Split
 from weibo_mood.stages.training.fit import fit
+from weibo_mood.stages.training.public_files import read_split
 from weibo_mood.text_settings import TextSettings
 
 STEPS = [field.name for field in fields(TextSettings) if field.default is True]

@@ -21,8 +21,6 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from smp import read_split
-
 import weibo_mood
 from weibo_mood.crawlers.stand_in import StandIn
 from weibo_mood.crawlers.stand_in_corpus import Corpus
@@ -30,6 +28,7 @@ from weibo_mood.flows.servers import claim_port, prefect_server
 from weibo_mood.keys import text_key
 from weibo_mood.stages.evaluation.evaluate import evaluate_rows
 from weibo_mood.stages.text.prepare import prepare
+from weibo_mood.stages.training.public_files import read_split
 from weibo_mood.text_settings import TextSettings
 from weibo_mood.warehouse.store import TIME_ZONE, Warehouse
 from weibo_mood.workspace import Workspace

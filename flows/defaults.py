@@ -1,11 +1,17 @@
 """What a flow works on where the user did not say."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from weibo_mood.errors import InputError
+from weibo_mood.stages.models.hub import is_download
+from weibo_mood.stages.models.saved import is_small, read_info
+from weibo_mood.stages.models.starter import STARTER
+from weibo_mood.stages.models.variants import STUDENT, Variant
+from weibo_mood.stages.plan import Choice
 from weibo_mood.stages.registry.address import may_have_models
-from weibo_mood.stages.registry.lookup import open_registry
+from weibo_mood.stages.registry.lookup import find_model, open_registry
 from weibo_mood.warehouse.examples import label_sets
 from weibo_mood.warehouse.store import Warehouse
 from weibo_mood.workspace import Workspace
@@ -30,3 +36,30 @@ def label_set_to_train(
     ask_registry = len(labelled) > 1 and may_have_models(workspace)
     trained = open_registry(workspace).models() if ask_registry else {}
     return next((name for name in (*trained, *labelled) if name in labelled), None)
+
+
+def distilling(
+    workspace: Workspace, label_set: str, teacher: str | None = None, choice: Choice | None = None
+) -> Choice:
+    """What `distill` trains. With no teacher named it is the champion, or the one that taught it."""
+    found = find_model(workspace, teacher, label_set)
+    info = read_info(found.folder)
+    if not teacher and info.variant.name == STUDENT and info.variant.teacher:
+        return distilling(workspace, label_set, info.variant.teacher, choice)
+    if not teacher and is_small(info):
+        raise InputError(
+            f"The champion of {label_set}, {found.name} ({info.variant.name}), is a small model "
+            "already. Train a teacher with `weibo-mood train --variant bert`, or name one with "
+            "--teacher."
+        )
+    # A version by its number, as an alias would name another model tomorrow.
+    reference = (
+        STARTER if teacher == STARTER else str(found.folder) if "#" in found.name else found.name
+    )
+    return replace(choice or Choice(), variants=[STUDENT], recipe="distil", teacher=reference)
+
+
+def downloads(variants: Sequence[Variant]) -> list[str]:
+    """The encoders of these variants that come from the hub or a folder of its form."""
+    named = {member.encoder for variant in variants for member in variant.members or [variant]}
+    return sorted(name for name in named if name and is_download(name))

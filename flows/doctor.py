@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from weibo_mood.errors import NoModelError, WeiboMoodError
+from weibo_mood.flows.defaults import downloads
 from weibo_mood.flows.servers import running_servers
 from weibo_mood.flows.status import ROOM_TO_TRAIN
 from weibo_mood.flows.up import free_port
@@ -16,6 +17,7 @@ from weibo_mood.stages.plan import Choice, plan_variants
 from weibo_mood.stages.registry.address import team_server
 from weibo_mood.stages.registry.lookup import find_model
 from weibo_mood.stages.scoring.scorer import Scorer
+from weibo_mood.stages.starter_rules import may_start_from_the_starter
 from weibo_mood.warehouse.query import dataset_summaries
 from weibo_mood.warehouse.store import Warehouse
 from weibo_mood.workspace import Workspace
@@ -66,8 +68,11 @@ def _hardware(workspace: Workspace) -> str:
 
 
 def _encoders(workspace: Workspace) -> str:
-    names = {v.encoder for v in plan_variants(load_settings(workspace), Choice()) if v.encoder}
-    states = (f"{n} {'is on disk' if on_disk(n) else 'will be downloaded'}" for n in sorted(names))
+    settings = load_settings(workspace)
+    if may_start_from_the_starter(settings, Choice()):
+        return "none needed for Chinese text, as the starter model is fine-tuned"
+    names = downloads(plan_variants(settings, Choice()))
+    states = (f"{n} {'is on disk' if on_disk(n) else 'will be downloaded'}" for n in names)
     return "; ".join(states) or "none needed"
 
 

@@ -5,15 +5,17 @@ from collections import Counter
 from pathlib import Path
 
 from weibo_mood.errors import InputError, WeiboMoodError
-from weibo_mood.flows.defaults import label_set_to_train
+from weibo_mood.flows.defaults import distilling, downloads, label_set_to_train
 from weibo_mood.flows.outcome import Outcome, Request
 from weibo_mood.flows.session import prefect_session
 from weibo_mood.progress import log
 from weibo_mood.settings import Settings, load_settings
 from weibo_mood.stages.ingest.importer import import_files
+from weibo_mood.stages.ingest.reader import read_table
 from weibo_mood.stages.models.hub import locate
+from weibo_mood.stages.models.saved import read_info
 from weibo_mood.stages.models.variants import BASELINE
-from weibo_mood.stages.plan import Choice, plan_variants
+from weibo_mood.stages.plan import Choice, leaves_the_model_open, plan_variants
 from weibo_mood.stages.registry.lookup import find_model
 from weibo_mood.stages.training.data import untrainable
 from weibo_mood.warehouse.examples import label_counts, label_sets
@@ -42,8 +44,10 @@ def launch_run(workspace: Workspace, request: Request) -> Outcome:
         )
     finally:
         log.disabled = False
-    if request.choice != Choice() or any(file.by_people for file in files):
-        _fetch_encoders(settings, request.choice)
+    taught = [path for path, file in zip(request.files, files, strict=True) if file.by_people]
+    if taught or request.choice != Choice():
+        sample = _first_texts(taught[0], request) if taught else _stored_texts(warehouse, None)
+        _fetch_encoders(settings, request.choice, sample)
     with prefect_session(workspace):
         from weibo_mood.flows.run import run
 
@@ -61,6 +65,27 @@ def launch_train(
             f"There is no data set {missing[0]}. {workspace.home} has: "
             f"{', '.join(stored) or 'none'}. Add one with `weibo-mood import FILE`."
         )
+    chosen = _trainable(workspace, settings, label_set, datasets)
+    _fetch_encoders(settings, choice, _stored_texts(warehouse, chosen))
+    with prefect_session(workspace):
+        from weibo_mood.flows.train import train
+
+        return train(str(workspace.home), chosen, datasets, choice)
+
+
+def launch_distill(
+    workspace: Workspace, teacher: str | None, label_set: str | None, choice: Choice
+) -> Outcome:
+    if teacher and not label_set:
+        label_set = read_info(find_model(workspace, teacher).folder).label_set
+    chosen = _trainable(workspace, load_settings(workspace), label_set, None)
+    return launch_train(workspace, None, chosen, distilling(workspace, chosen, teacher, choice))
+
+
+def _trainable(
+    workspace: Workspace, settings: Settings, label_set: str | None, datasets: list[str] | None
+) -> str:
+    warehouse = Warehouse(workspace)
     chosen = label_set_to_train(workspace, label_set or settings.label_set, datasets)
     if not chosen and not label_set:
         chosen = label_set_to_train(workspace, None, datasets)
@@ -74,11 +99,7 @@ def launch_train(
         )
     if reason := untrainable(chosen, label_counts(warehouse, chosen)):
         raise InputError(reason)
-    _fetch_encoders(settings, choice)
-    with prefect_session(workspace):
-        from weibo_mood.flows.train import train
-
-        return train(str(workspace.home), chosen, datasets, choice)
+    return chosen
 
 
 def launch_retrain(workspace: Workspace, reference: str, label_set: str | None) -> Outcome:
@@ -89,11 +110,27 @@ def launch_retrain(workspace: Workspace, reference: str, label_set: str | None) 
         return retrain(str(workspace.home), name)
 
 
-def _fetch_encoders(settings: Settings, choice: Choice) -> None:
+def _first_texts(file: str, request: Request) -> list[str]:
+    return next(read_table(Path(file), request.importing.read).batches()).texts
+
+
+def _stored_texts(warehouse: Warehouse, label_set: str | None) -> list[str]:
+    query = """
+        SELECT text FROM stored.texts SEMI JOIN (
+            FROM stored.labels WHERE label_set = coalesce($label_set, label_set)
+        ) USING (text_id) LIMIT 1000
+    """
+    with warehouse.connect() as connection:
+        return [text for (text,) in connection.execute(query, {"label_set": label_set}).fetchall()]
+
+
+def _fetch_encoders(settings: Settings, choice: Choice, sample: list[str]) -> None:
     """Say at once if an encoder can't be had. Stop only if nothing that was asked for is left."""
-    encoders = {variant.encoder for variant in plan_variants(settings, choice) if variant.encoder}
+    if leaves_the_model_open(settings, choice):
+        return  # It may well be the starter, which needs no download.
+    encoders = downloads(plan_variants(settings, choice, sample))
     failures = []
-    for encoder in sorted(encoders):
+    for encoder in encoders:
         try:
             locate(encoder)
         except WeiboMoodError as error:

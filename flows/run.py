@@ -8,10 +8,10 @@ from prefect import flow
 from prefect.runtime import flow_run
 
 from weibo_mood.crawlers.api import datasets_for
-from weibo_mood.errors import NoModelError
+from weibo_mood.errors import InputError, NoModelError
 from weibo_mood.flows import run_tasks as tasks
 from weibo_mood.flows.catch_up import cancel_overdue_runs, close_killed_run
-from weibo_mood.flows.defaults import label_set_to_train, workspace_at
+from weibo_mood.flows.defaults import distilling, label_set_to_train, workspace_at
 from weibo_mood.flows.journal import journal
 from weibo_mood.flows.outcome import IncompleteError, Outcome, Request, problem_from
 from weibo_mood.flows.remote_training import train_remotely
@@ -56,6 +56,8 @@ def run(home: str, request: Request | None = None, train_deployment: str | None 
             drifted = bool(outcome.drifted)
             if not asked and (waiting := tasks.reason_to_wait(workspace, settings, name, drifted)):
                 outcome.add(waiting)
+                if settings.retrain.distill and not waiting.attention:
+                    _distill(workspace, name, outcome)
             elif train_deployment:
                 outcome.add(train_remotely(workspace, train_deployment, name, request.choice))
             else:
@@ -116,6 +118,15 @@ def _train(workspace: Workspace, label_set: str, choice: Choice, outcome: Outcom
         outcome.add(result.outcome)
     elif trained := result_or_problem(state, f"Training {label_set}", outcome):
         outcome.add(trained)
+
+
+def _distill(workspace: Workspace, label_set: str, outcome: Outcome) -> None:
+    try:
+        choice = distilling(workspace, label_set)
+    except InputError as error:
+        outcome.attention.append(f"Nothing was distilled. {error}")
+    else:
+        _train(workspace, label_set, choice, outcome)
 
 
 def _score_and_report(

@@ -74,7 +74,9 @@ def _attention(
         elif not runs and not running_servers(workspace):
             notes.append("There are topics to watch, but no run yet. Start `weibo-mood up`.")
     if not any(champions.values()):
-        notes.append("There is no champion, so nothing is scored. Train: `weibo-mood run FILE`.")
+        notes.append(
+            "There is no champion, so only the starter model can score. Train one: `weibo-mood run FILE`."
+        )
     if (free := shutil.disk_usage(workspace.home).free) < ROOM_TO_TRAIN:
         notes.append(f"Only {free / 2**30:.1f} GiB of disk is free. Try `weibo-mood prune`.")
     return notes

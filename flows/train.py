@@ -10,8 +10,9 @@ from weibo_mood.flows.workers import workers
 from weibo_mood.locks import taking_turns
 from weibo_mood.settings import Settings, load_settings
 from weibo_mood.stages.backlog import clean_backlog
+from weibo_mood.stages.models.starter import STARTER_LABEL_SET
 from weibo_mood.stages.models.variants import Variant
-from weibo_mood.stages.plan import Choice, model_id, plan_variants
+from weibo_mood.stages.plan import Choice
 from weibo_mood.stages.registry.lookup import refresh_pointers
 from weibo_mood.stages.registry.versions import Registry
 from weibo_mood.warehouse.examples import Snapshot
@@ -26,14 +27,16 @@ def train(
     """Train each variant on a label set's examples, and put the best on dev to the gate."""
     workspace = workspace_at(home)
     settings = load_settings(workspace)
-    variants = plan_variants(settings, choice or Choice())
+    choice = choice or Choice()
     with taking_turns(workspace, "training"):
         clean_backlog(Warehouse(workspace), settings.text)  # The split compares clean texts too.
         data = tasks.split(workspace, label_set, datasets)
-        outcome = Outcome()
+        variants, outcome = tasks.plan(workspace, settings, choice, data), Outcome()
         if is_new := _make_versions(workspace, settings, data, variants, outcome):
+            if label_set == STARTER_LABEL_SET:
+                is_new |= tasks.enter_starter(workspace, data)
             outcome.add(tasks.gate(workspace, settings, data, is_new))
-            covers_all = datasets is None and not outcome.problems
+            covers_all = datasets is None and not (outcome.problems or choice.teacher)
             Registry(workspace).note_training(label_set, data.taken_at if covers_all else None)
         refresh_pointers(workspace)
     return outcome.checked()
@@ -74,7 +77,7 @@ def _make_versions(
             "workspace": workspace,
             "variant": variant,
             "data": data,
-            "model_id": model_id(variant, data.digest, attempt),
+            "model_id": tasks.identify(workspace, variant, data, attempt),
         }
         for variant in variants
     ]

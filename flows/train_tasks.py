@@ -1,21 +1,38 @@
 """The tasks of the training flow. They pass digests and names, never tables or models."""
 
+import shutil
+from dataclasses import replace
+
+from weibo_mood.durable import new_folder
+from weibo_mood.errors import InputError
 from weibo_mood.flows.outcome import COMPARISON_HEADER, Outcome, Problem, TrainedModel, comparison
 from weibo_mood.flows.servers import mlflow_ui
 from weibo_mood.flows.steps import step
 from weibo_mood.flows.story import pin, plain, table, tally, tell
 from weibo_mood.settings import Settings
 from weibo_mood.stages.evaluation.evaluate import evaluate_new_model
-from weibo_mood.stages.models.saved import read_scores
+from weibo_mood.stages.models.saved import SCORES, read_scores
+from weibo_mood.stages.models.starter import STARTER
 from weibo_mood.stages.models.variants import Variant
+from weibo_mood.stages.plan import Choice, model_id, plan_variants
 from weibo_mood.stages.registry.address import CHAMPION
 from weibo_mood.stages.registry.contest import hold_contest
+from weibo_mood.stages.registry.lookup import find_model, starter
+from weibo_mood.stages.registry.promotion import promote
 from weibo_mood.stages.registry.register import register
 from weibo_mood.stages.registry.versions import Registry, Version
 from weibo_mood.stages.scoring.scorer import Scorer
+from weibo_mood.stages.starter_rules import starter_competes, with_default_encoder
 from weibo_mood.stages.training.data import Examples, Split, check_examples
 from weibo_mood.stages.training.fit import fit
-from weibo_mood.warehouse.examples import Snapshot, read_snapshot, recall_snapshot, take_snapshot
+from weibo_mood.warehouse.examples import (
+    Snapshot,
+    read_snapshot,
+    recall_snapshot,
+    take_snapshot,
+    unlabelled_digest,
+    unlabelled_texts,
+)
 from weibo_mood.workspace import Workspace
 
 
@@ -30,9 +47,30 @@ def split(workspace: Workspace, label_set: str, datasets: list[str] | None) -> S
 @step(task_run_name="Recall the data of {version.name}")
 def recall(workspace: Workspace, version: Version) -> Snapshot:
     record = version.record
+    if record["variant"]["name"] == STARTER:
+        raise InputError(
+            f"{version.name} is the starter, which was not trained on this workspace's data. "
+            "To fine-tune it, use `weibo-mood train --encoder starter`."
+        )
     data = recall_snapshot(workspace, version.label_set, record["datasets"], record["data_digest"])
     tell("split", f"Examples of {version.name}: {tally(data.rows)}. Digest {data.digest}.")
     return data
+
+
+def plan(workspace: Workspace, settings: Settings, choice: Choice, data: Snapshot) -> list[Variant]:
+    examples = _examples(workspace, data)
+    choice = with_default_encoder(settings, choice, examples)
+    return plan_variants(settings, choice, examples.train.texts)
+
+
+def identify(workspace: Workspace, variant: Variant, data: Snapshot, attempt: str) -> str:
+    """The model's id, which covers the unlabelled texts and the teacher where it has them."""
+    inputs = data.digest
+    if variant.reads_unlabelled:
+        inputs += unlabelled_digest(workspace, data.label_set, variant.recipe.pool_size)
+    if variant.teacher:
+        inputs += find_model(workspace, variant.teacher).name
+    return model_id(variant, inputs, attempt)
 
 
 @step(task_run_name="Train and evaluate {variant.name}")
@@ -41,11 +79,37 @@ def fit_and_evaluate(workspace: Workspace, variant: Variant, data: Snapshot, mod
     folder = workspace.models / model_id
     untrained = not folder.exists()
     if untrained:
-        fit(variant, _examples(workspace, data), folder, workspace.checkpoints / f"{model_id}.pt")
-    if not read_scores(folder):
-        evaluation = workspace.evaluations / model_id
-        evaluate_new_model(Scorer(folder), _examples(workspace, data), evaluation)
+        examples, teacher = _examples(workspace, data), None
+        if variant.reads_unlabelled:
+            pool = unlabelled_texts(workspace, data.label_set, variant.recipe.pool_size)
+            examples = replace(examples, unlabelled=pool)
+        if variant.teacher:
+            found = find_model(workspace, variant.teacher)
+            teacher = Scorer(found.folder, found.name)
+        fit(variant, examples, folder, workspace.checkpoints / f"{model_id}.pt", teacher)
+    _evaluate(workspace, data, model_id)
     return untrained
+
+
+@step(task_run_name="Enter the starter")
+def enter_starter(workspace: Workspace, data: Snapshot) -> dict[int, bool]:
+    """Where its moods have no champion yet, the starter becomes the one to beat."""
+    registry = Registry(workspace)
+    if registry.champion(data.label_set) or not starter_competes(_examples(workspace, data)):
+        return {}
+    found = starter()
+    folder = workspace.models / found.name.replace("#", "-")
+    if not folder.exists():
+        with new_folder(folder) as filling:  # It is scored anew, on this workspace's rows.
+            for file in found.folder.iterdir():
+                if file.name != SCORES:
+                    shutil.copyfile(file, filling / file.name)
+    _evaluate(workspace, data, folder.name)
+    version = register(registry, Scorer(folder), workspace.evaluations / folder.name, data)
+    reason = "it comes with weibo-mood, as the model to beat"
+    promote(registry, version, reason, by="gate")
+    registry.tag(version, reason=reason, verdict="promoted")
+    return {version.number: False}
 
 
 @step(task_run_name="Register {variant.name}")
@@ -92,6 +156,12 @@ def mark_repeat(
     version = registry.resolve(str(number), original.label_set)
     model = _summary(registry, version, True, mlflow_ui(workspace, settings.servers.mlflow_port))
     return Outcome([model], [f"{version.name} was {reason}. The champion is unchanged."])
+
+
+def _evaluate(workspace: Workspace, data: Snapshot, model_id: str) -> None:
+    if not read_scores(folder := workspace.models / model_id):
+        evaluation = workspace.evaluations / model_id
+        evaluate_new_model(Scorer(folder), _examples(workspace, data), evaluation)
 
 
 def _examples(workspace: Workspace, data: Snapshot) -> Examples:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from weibo_mood.keys import digest
 from weibo_mood.progress import progress
-from weibo_mood.stages.models.saved import Advance
+from weibo_mood.stages.models.saved import Advance, is_small
 from weibo_mood.stages.scoring.scorer import Scorer
 from weibo_mood.stages.text.prepare import prepare
 from weibo_mood.text_settings import TextSettings
@@ -19,7 +19,7 @@ from weibo_mood.warehouse.store import Warehouse
 
 _ROWS_PER_CLEANING_BATCH = 100_000
 # Each batch is stored as it ends, so a kill loses at most a minute or two of a large model's work.
-_ROWS_PER_SCORING_BATCH = {"baseline": 100_000, "network": 8_192}
+_ROWS_PER_SCORING_BATCH = {"small": 100_000, "large": 8_192}
 
 
 def clean_backlog(warehouse: Warehouse, settings: TextSettings) -> int:
@@ -54,7 +54,7 @@ def score_backlog(
     With a `shard` of (i, n), only the i-th of n equal shares of them.
     """
     derived.claim_predictions(warehouse, scorer.name, scorer.folder.name)
-    batch_rows = _ROWS_PER_SCORING_BATCH["network" if scorer.info.variant.encoder else "baseline"]
+    batch_rows = _ROWS_PER_SCORING_BATCH["small" if is_small(scorer.info) else "large"]
     with (
         derived.unscored(warehouse, scorer.name, datasets, batch_rows, shard) as backlog,
         progress(f"Scoring with {scorer.name}", backlog.rows) as advance,

@@ -82,12 +82,15 @@ def test_the_installed_wheel_runs_the_demo(wheel, tmp_path, prefect_api):
 
     (tmp_path / "flows").mkdir()  # A user's own, which must not get in the way.
     ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    options = {"cwd": tmp_path, "env": os.environ | ascii_locale | {"PREFECT_API_URL": prefect_api}}
+    options = {
+        "cwd": tmp_path,
+        "env": os.environ | ascii_locale | {"PREFECT_API_URL": prefect_api, "HF_HUB_OFFLINE": "1"},
+    }
     where = run(python, "-c", "import weibo_mood.flows as f; print(f.__file__)", **options)
     assert where.startswith(str(tmp_path))
     command = shutil.which("weibo-mood", path=places["scripts"])
-    printed = run(command, "demo", "--variant", "tfidf-linear", **options)
-    assert "is the new champion" in printed and "What to try next" in printed
+    printed = run(command, "demo", **options)
+    assert "student" in printed and "starter" in printed and "What to try next" in printed
     assert len(list((tmp_path / "weibo-mood-demo" / "reports").glob("*.html"))) == 1
     answer = run(command, "predict", "气死我了", "--home", "weibo-mood-demo", "--json", **options)
     assert json.loads(answer)[0]["mood"] == "angry"

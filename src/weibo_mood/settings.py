@@ -55,6 +55,7 @@ class Schedule(Section):
 class Retrain(Section):
     min_new_labels: PositiveInt = 100
     drift_auc: float = Field(0.8, gt=0.5, le=1)
+    distill: bool = False
 
 
 class Gate(Section):

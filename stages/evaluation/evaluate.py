@@ -12,7 +12,7 @@ import pyarrow as pa
 from weibo_mood.durable import new_folder, write_json
 from weibo_mood.errors import InputError
 from weibo_mood.keys import text_key
-from weibo_mood.stages.evaluation.metrics import measure
+from weibo_mood.stages.evaluation.metrics import score_answers
 from weibo_mood.stages.ingest.writer import write_table
 from weibo_mood.stages.models.saved import SCORES
 from weibo_mood.stages.scoring.scorer import Scorer
@@ -31,13 +31,14 @@ def evaluate_new_model(scorer: Scorer, examples: Examples, out: Path) -> None:
     """
     from weibo_mood.stages.evaluation.figures import draw_figures
 
-    dev_guesses = scorer.moods(scorer.probabilities(examples.dev.texts))
     test_probabilities = scorer.probabilities(examples.test.texts)
     test_guesses = scorer.moods(test_probabilities)
     scores = {
-        "dev": measure(examples.dev.labels, dev_guesses, scorer.labels),
-        "test": measure(examples.test.labels, test_guesses, scorer.labels),
+        "dev": score_answers(scorer, examples.dev.labels, scorer.probabilities(examples.dev.texts)),
+        "test": score_answers(scorer, examples.test.labels, test_probabilities),
     }
+    # Its own training never sees them, but its teacher's or its encoder's may have.
+    scores["test"]["learnt"] = int(has_learnt(scorer, examples.test.texts).sum())
     shutil.rmtree(out, ignore_errors=True)
     with new_folder(out) as filling:
         draw_figures(filling, scorer.info.variant.name, scores["test"], scorer.info.training)
@@ -83,7 +84,7 @@ def evaluate_rows(
         )
     return {
         "model": scorer.name,
-        **measure(truth, scorer.moods(scorer.probabilities(labelled)), scorer.labels),
+        **score_answers(scorer, truth, scorer.probabilities(labelled)),
         "unlabelled": len(texts) - len(rows),
         "learnt": int(has_learnt(scorer, labelled).sum()),
     }

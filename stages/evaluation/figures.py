@@ -1,4 +1,4 @@
-"""The pictures of an evaluation: confusion matrix, per-class bars and loss curve."""
+"""The pictures of an evaluation: confusion matrix, per-class bars, coverage and loss curve."""
 
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,8 @@ def draw_figures(folder: Path, name: str, test: dict[str, Any], training: dict[s
     }
     with matplotlib.rc_context(style):
         figures = {"confusion": _confusion(test["confusion"]), "per_class": _per_class(test)}
+        if "coverage" in test:
+            figures["coverage"] = _coverage(test)
         if "losses" in training:
             figures["loss"] = _loss(training)
         for file, figure in figures.items():
@@ -64,6 +66,23 @@ def _per_class(metrics: dict[str, Any]) -> Figure:
     axes.set_xticks(places, [f"{label}\n{row['rows']:,} rows" for label, row in classes.items()])
     axes.set_ylim(0, 1.02)
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def _coverage(metrics: dict[str, Any]) -> Figure:
+    figure = Figure((7, 4.5))
+    figure.suptitle(f"on test (calibration error {metrics['calibration_error']:.3f})")
+    axes = figure.subplots()
+    # Thresholds that leave the same texts answered share a point; the lowest names it.
+    points = {
+        (p["coverage"], p["accuracy"]): p["min_confidence"] for p in metrics["coverage"][::-1]
+    }
+    axes.plot(*zip(*points, strict=True), color=_BLUE, marker="o")
+    for point, threshold in points.items():
+        axes.annotate(f"{threshold:g}", point, (4, 6), textcoords="offset points")
+    axes.set(xlabel="share of texts answered, at each --min-confidence", xlim=(0, 1.05))
+    axes.set(ylabel="accuracy on those texts")
+    axes.margins(y=0.1)
     return figure
 
 

@@ -6,9 +6,20 @@ from typing import Any
 import numpy as np
 
 from weibo_mood.stages.evaluation import counts
+from weibo_mood.stages.evaluation.confidence import measure_confidence
+from weibo_mood.stages.scoring.scorer import Scorer
 
 RESAMPLES = 1000
 _PER_CLASS = {"precision": counts.precision, "recall": counts.recall, "f1": counts.f1}
+
+
+def score_answers(
+    scorer: Scorer, truth: Sequence[str], probabilities: np.ndarray
+) -> dict[str, Any]:
+    guesses = scorer.moods(probabilities)
+    return measure(truth, guesses, scorer.labels) | measure_confidence(
+        truth, guesses, probabilities
+    )
 
 
 def measure(

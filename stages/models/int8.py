@@ -13,7 +13,7 @@ Floats = NDArray[np.float32]
 _LEVELS = 256
 # Seven bits: a CPU without VNNI adds pairs of products in 16 bits, and eight would overflow.
 _LARGEST_WEIGHT = 63
-_SMOOTHING = 0.5
+_SMOOTHING = 0.8  # At 0.5, the usual value, probabilities moved twice as far.
 
 
 def quantise(

@@ -16,7 +16,6 @@ from weibo_mood.warehouse.store import Warehouse
 
 @dataclass(frozen=True)
 class Decision:
-    promoted: bool
     champion: str | None
     reason: str
 
@@ -28,16 +27,16 @@ def hold_contest(registry: Registry, versions: list[Version], test: Split, rules
     standing = champion.name if champion else None
     challenger = _best_on_dev(registry, versions)
     if challenger is None:
-        return Decision(False, standing, "Every model collapsed, so none was promoted.")
+        return Decision(standing, "Every model collapsed, so none was promoted.")
     title = f"{challenger.name} ({challenger.tags['variant']})"
     if champion and champion.number == challenger.number:
         if "verdict" not in challenger.tags:
             registry.tag(challenger, verdict="promoted", reason="see the log of promotions")
-        return Decision(False, standing, f"{title} is the best on dev, and the champion already.")
+        return Decision(standing, f"{title} is the best on dev, and the champion already.")
     # Judged once only: a second run must not undo a rollback.
     if champion and challenger.tags.get("verdict") in ("promoted", "rejected"):
         earlier = f"{challenger.tags['verdict']}, as {challenger.tags['reason']}"
-        return Decision(False, standing, f"{standing} stays. {title} was judged before: {earlier}.")
+        return Decision(standing, f"{standing} stays. {title} was judged before: {earlier}.")
 
     if champion is None:
         verdict = judge_first(Scorer(registry.folder(challenger)).scores)
@@ -47,10 +46,10 @@ def hold_contest(registry: Registry, versions: list[Version], test: Split, rules
         registry.tag(challenger, reason=verdict.reason, verdict="rejected")
         kept = f"{standing} stays the champion" if standing else "There is no champion"
         reason = f"{kept}. {title} was rejected, as {verdict.reason}."
-        return Decision(False, standing, reason)
+        return Decision(standing, reason)
     promote(registry, challenger, verdict.reason, by="gate")
     registry.tag(challenger, reason=verdict.reason, verdict="promoted")
-    return Decision(True, challenger.name, f"{title} is the new champion, as {verdict.reason}.")
+    return Decision(challenger.name, f"{title} is the new champion, as {verdict.reason}.")
 
 
 def _best_on_dev(registry: Registry, versions: list[Version]) -> Version | None:

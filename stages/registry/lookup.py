@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from weibo_mood.durable import write_json
 from weibo_mood.errors import InputError, NoModelError
 from weibo_mood.stages.models.saved import MANIFEST
+from weibo_mood.stages.models.starter import STARTER, STARTER_FOLDER, STARTER_LABEL_SET
 from weibo_mood.stages.registry.address import (
     CHAMPION,
     PREFIX,
@@ -39,11 +40,31 @@ class FoundModel:
 def find_model(
     workspace: Workspace, model: str | Path | None = None, label_set: str | None = None
 ) -> FoundModel:
+    """With no model named: the champion, or else the starter if it knows the label set."""
+    if model == STARTER:
+        return starter()
+    try:
+        return _find(workspace, model, label_set)
+    except NoModelError:
+        if model or (label_set or configured_label_set(workspace)) not in (None, STARTER_LABEL_SET):
+            raise
+        return starter()
+
+
+def starter() -> FoundModel:
+    return _in_folder(STARTER_FOLDER, STARTER)
+
+
+def _in_folder(folder: Path, name: str) -> FoundModel:
+    # The name keys stored predictions, so it must change when the folder's model does.
+    digest = hashlib.sha256((folder / MANIFEST).read_bytes()).hexdigest()[:8]
+    return FoundModel(f"{name}#{digest}", folder)
+
+
+def _find(workspace: Workspace, model: str | Path | None, label_set: str | None) -> FoundModel:
     reference = str(model or CHAMPION)
     if model and ((folder := Path(model).expanduser()) / MANIFEST).is_file():
-        # The name keys stored predictions, so it must change when the folder's model does.
-        digest = hashlib.sha256((folder / MANIFEST).read_bytes()).hexdigest()[:8]
-        return FoundModel(f"{folder.resolve().name}#{digest}", folder.resolve())
+        return _in_folder(folder.resolve(), folder.resolve().name)
     if not reference.startswith(("models:/", PREFIX)) and len(Path(reference).parts) > 1:
         raise InputError(f"{reference} has no {MANIFEST}. Name a saved model's folder.")
     label_set = label_set or configured_label_set(workspace)

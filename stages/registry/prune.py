@@ -29,7 +29,8 @@ def prune(workspace: Workspace, days: float, dry_run: bool = False) -> Pruned:
         return Pruned([], [], 0)
     cutoff = datetime.now(UTC) - timedelta(days=days)
     with taking_turns(workspace, "training"), taking_turns(workspace, "promotion"):
-        losers = _losers(Registry(workspace), cutoff) if may_have_models(workspace) else []
+        registry = Registry(workspace) if may_have_models(workspace) else None
+        losers = _losers(registry, cutoff) if registry else []
         # A folder that this registry does not know may be another registry's champion.
         parents = (workspace.models, workspace.evaluations)
         lost = [parent / Path(v.tags["model_id"]).name for parent in parents for v in losers]
@@ -43,8 +44,8 @@ def prune(workspace: Workspace, days: float, dry_run: bool = False) -> Pruned:
         ]
         size = sum(file.stat().st_size for path in leftovers for file in (path, *path.rglob("*")))
         if not dry_run:
-            for version in losers:
-                _delete(Registry(workspace), version)
+            if registry:
+                _delete(registry, losers)
             for path in leftovers:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
     return Pruned([version.name for version in losers], leftovers, size)
@@ -63,8 +64,9 @@ def _losers(registry: Registry, cutoff: datetime) -> list[Version]:
     ]
 
 
-def _delete(registry: Registry, version: Version) -> None:
-    # MLflow only marks things as deleted, so the files are removed here.
-    get_artifact_repository(version.tags["files"], tracking_uri=registry.uri).delete_artifacts()
-    registry.client.delete_model_version(version.model, str(version.number))
-    registry.client.delete_logged_model(version.source.removeprefix("models:/"))
+def _delete(registry: Registry, versions: list[Version]) -> None:
+    for version in versions:
+        # MLflow only marks things as deleted, so the files are removed here.
+        get_artifact_repository(version.tags["files"], tracking_uri=registry.uri).delete_artifacts()
+        registry.client.delete_model_version(version.model, str(version.number))
+        registry.client.delete_logged_model(version.source.removeprefix("models:/"))

@@ -20,6 +20,7 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
 from weibo_mood.stages.evaluation.evaluate import WORST_ERRORS
+from weibo_mood.stages.models.starter import STARTER_FOLDER
 from weibo_mood.stages.registry.address import PREFIX, team_server
 from weibo_mood.stages.registry.versions import Registry, Version
 from weibo_mood.stages.scoring.scorer import Scorer
@@ -29,7 +30,7 @@ from weibo_mood.warehouse.examples import Snapshot
 _SUBPACKAGES = ("crawlers", "flows", "stages", "warehouse")
 _OPENS_AS_TRAINING = {"mlflow.experimentKind": "custom_model_development"}  # Not as GenAI.
 _SCORING_NEEDS = ["emoji", "jieba", "numpy", "opencc", "pandas", "safetensors", "scipy", "tqdm"]
-_NETWORKS_NEED = ["tokenizers", "torch", "transformers"]
+_NETWORKS_NEED = ["openvino", "openvino-telemetry", "tokenizers", "torch", "transformers"]
 
 
 def register(registry: Registry, scorer: Scorer, evaluation: Path, data: Snapshot) -> Version:
@@ -110,6 +111,8 @@ def _log_results(
         "head": variant.head,
         **(asdict(variant.recipe) if variant.encoder else {"seed": variant.recipe.seed}),
         **asdict(variant.text),
+        "teacher": variant.teacher,
+        "runtime": training.get("runtime"),
         "hardware": training.get("hardware", "CPU"),
         "data_digest": data.digest,
         "code_version": code_version,
@@ -154,7 +157,7 @@ def _log_model(scorer: Scorer, code: Path) -> Any:
         Schema([ColSpec("string")]),
         Schema([ColSpec("string", "mood"), *(ColSpec("double", name) for name in numbers)]),
     )
-    needs = [*_SCORING_NEEDS, *(_NETWORKS_NEED if scorer.info.variant.encoder else [])]
+    needs = [*_SCORING_NEEDS, *(_NETWORKS_NEED if scorer.info.variant.is_network else [])]
     return mlflow.pyfunc.log_model(
         name=scorer.info.variant.name,
         python_model=str(Path(__file__).with_name("served_model.py")),
@@ -172,7 +175,7 @@ def _package_copy() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="weibo-mood-") as scratch:
         for package in ("weibo_mood", *(f"weibo_mood.{name}" for name in _SUBPACKAGES)):
             source = Path(import_module(package).__path__[0])
-            ignore = shutil.ignore_patterns("__pycache__", *_SUBPACKAGES)
+            ignore = shutil.ignore_patterns("__pycache__", STARTER_FOLDER.name, *_SUBPACKAGES)
             shutil.copytree(source, Path(scratch, *package.split(".")), ignore=ignore)
         yield Path(scratch, "weibo_mood")
 

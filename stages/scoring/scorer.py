@@ -1,6 +1,7 @@
 """The one scoring path: raw texts in, calibrated probabilities out."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,13 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from weibo_mood.errors import InputError
 from weibo_mood.progress import progress
 from weibo_mood.stages.models import saved
+from weibo_mood.stages.scoring.polarity import POLARITIES, folding
 from weibo_mood.stages.text.prepare import prepare
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+UNSURE = "unsure"
 _TEXTS_PER_CHUNK = 16_384
 
 
@@ -27,6 +31,21 @@ class Scorer:
         self.info = saved.read_info(folder)
         self.labels = self.info.labels
         self.label_set = self.info.label_set
+        self._folding: NDArray[np.float32] | None = None
+        self._min_confidence = 0.0
+
+    def answering(self, labels: str | None = None, min_confidence: float = 0) -> "Scorer":
+        """The same model, with `labels="polarity"` in three classes, and `unsure` as the mood of
+        any text whose confidence is under `min_confidence`."""
+        if labels not in (None, "polarity"):
+            raise InputError(f"Moods can't be folded into {labels!r}. Choose polarity.")
+        if not 0 <= min_confidence <= 1:
+            raise InputError(f"The least confidence is {min_confidence}. Set it between 0 and 1.")
+        changed = copy(self)
+        changed._min_confidence = min_confidence
+        if labels:
+            changed.labels, changed._folding = list(POLARITIES), folding(self.info.labels)
+        return changed
 
     def __repr__(self) -> str:
         return f"<{self.name} ({self.info.variant.name}): {', '.join(self.labels)}>"
@@ -79,7 +98,8 @@ class Scorer:
 
     def moods(self, probabilities: NDArray[np.float32]) -> list[str | None]:
         best = np.where(np.isnan(probabilities[:, 0]), -1, probabilities.argmax(1))
-        return np.array([*self.labels, None], object)[best].tolist()
+        best[probabilities.max(1) < self._min_confidence] = -2
+        return np.array([*self.labels, UNSURE, None], object)[best].tolist()
 
     def _fill(
         self, result: NDArray[np.float32], texts: Sequence[str | None], advance: saved.Advance
@@ -92,6 +112,8 @@ class Scorer:
         if distinct:
             logits = self._classifier.logits(list(distinct), advance) / self.info.temperature
             odds = np.exp(logits - logits.max(1, keepdims=True))
+            if self._folding is not None:
+                odds = odds @ self._folding
             result[places >= 0] = (odds / odds.sum(1, keepdims=True))[places[places >= 0]]
         advance(len(texts) - len(distinct))
 

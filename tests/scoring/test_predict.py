@@ -46,7 +46,7 @@ def test_the_command_scores_a_file(cli, baseline_folder, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "remedy"),
     [
-        (["好"], "weibo-mood run FILE"),
+        (["好", "--model", "1"], "weibo-mood run FILE"),
         ([], "--file"),
         ([__file__], "--file"),
         (["好", "--out", "a.csv"], "--file"),

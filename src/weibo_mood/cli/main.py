@@ -6,7 +6,19 @@ import sys
 
 import typer
 
-from weibo_mood.cli import crawl, files, labels, models, operate, pipeline, report, scoring, sql
+from weibo_mood.cli import (
+    crawl,
+    datasets,
+    files,
+    labels,
+    models,
+    operate,
+    pipeline,
+    report,
+    scoring,
+    sql,
+    studies,
+)
 from weibo_mood.cli.output import printable
 from weibo_mood.errors import WeiboMoodError, explain
 from weibo_mood.progress import log_to_stderr
@@ -17,9 +29,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (pipeline, scoring, files, labels, report, sql, operate):
+for commands in (pipeline, scoring, files, labels, report, studies, sql, operate):
     app.add_typer(commands.app)
 app.add_typer(crawl.app, name="crawl")
+app.add_typer(datasets.app, name="datasets")
 app.add_typer(labels.labels_app, name="labels")
 app.add_typer(models.app, name="models")
 

@@ -142,6 +142,28 @@ def retrain(
     show_outcome(lambda: launch_retrain(Workspace.at(home), model, label_set), as_json)
 
 
+@app.command()
+def export(
+    model: Annotated[
+        str | None, typer.Argument(metavar="[MODEL]", help="Default: the one that `predict` uses.")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="A new folder.")] = Path("exported-model"),
+    label_set: ModelLabelSet = None,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a model as ONNX, with its tokenizer, to run without weibo-mood."""
+    from weibo_mood.stages.models.export import export as write
+    from weibo_mood.stages.registry.lookup import find_model
+
+    found = find_model(Workspace.at(home), model, label_set)
+    write(found.folder, out)
+    if as_json:
+        print_json({"model": found.name, "folder": str(out)})
+    else:
+        print_lines(f'Wrote {found.name} to {out}. Try: python {out / "predict.py"} "今天真开心"')
+
+
 def _registry(home: Path | None) -> "Registry":
     from weibo_mood.stages.registry.lookup import open_registry
 

@@ -16,7 +16,9 @@ Home = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Model = Annotated[
     str | None,
-    typer.Option(help="An alias, version, models:/ URI or folder. Default: the champion."),
+    typer.Option(
+        help="An alias, version, models:/ URI, folder or starter. Default: the champion, else the starter."
+    ),
 ]
 ModelLabelSet = Annotated[
     str | None,

@@ -1,4 +1,4 @@
-"""`demo`, `run` and `train`."""
+"""`demo`, `run`, `train` and `distill`."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -22,10 +22,15 @@ app = typer.Typer()
 
 Variants = Annotated[
     list[str] | None,
-    typer.Option("--variant", help="bert-textcnn (the default), bert or tfidf-linear. Repeatable."),
+    typer.Option(
+        "--variant", help="One of `weibo-mood variants`, or A+B for an ensemble. Repeatable."
+    ),
 ]
-Encoder = Annotated[str | None, typer.Option(help="A Hugging Face name, or a folder.")]
-RecipeName = Annotated[str | None, typer.Option("--recipe", help="default or quick.")]
+Encoder = Annotated[str | None, typer.Option(help="A Hugging Face name, a folder, or starter.")]
+Head = Annotated[str | None, typer.Option(help="A head's name, or your own as module:Class.")]
+RecipeName = Annotated[
+    str | None, typer.Option("--recipe", help="quick, default, best, or a paper's own.")
+]
 Changes = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a training or text setting."),
@@ -63,6 +68,7 @@ def run(
     ] = None,
     variants: Variants = None,
     encoder: Encoder = None,
+    head: Head = None,
     recipe: RecipeName = None,
     changes: Changes = None,
     dataset: Annotated[str | None, typer.Option(help="The data set to fill.")] = None,
@@ -100,7 +106,7 @@ def run(
         ],
         since=since,
         until=until,
-        choice=_choice(variants, encoder, recipe, changes),
+        choice=_choice(variants, encoder, recipe, changes, head),
         language=language,
     )
     show_outcome(lambda: launch_run(Workspace.at(home), request), as_json)
@@ -116,6 +122,7 @@ def train(
     ] = None,
     variants: Variants = None,
     encoder: Encoder = None,
+    head: Head = None,
     recipe: RecipeName = None,
     changes: Changes = None,
     label_set: LabelSet = None,
@@ -125,10 +132,30 @@ def train(
     """Fine-tune, evaluate, register and gate, on what is stored."""
     from weibo_mood.flows.launch import launch_train
 
-    choice = _choice(variants, encoder, recipe, changes)
+    choice = _choice(variants, encoder, recipe, changes, head)
     show_outcome(
         lambda: launch_train(Workspace.at(home), datasets or None, label_set, choice), as_json
     )
+
+
+@app.command()
+def distill(
+    teacher: Annotated[
+        str | None, typer.Option(help="Any model. Default: the champion, or a student's teacher.")
+    ] = None,
+    encoder: Annotated[
+        str | None, typer.Option(help="What the student starts from: starter or new-student.")
+    ] = None,
+    changes: Changes = None,
+    label_set: LabelSet = None,
+    home: Home = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a small, fast student on a teacher's reading of the unlabelled texts, and gate it."""
+    from weibo_mood.flows.launch import launch_distill
+
+    choice = _choice(None, encoder, None, changes)
+    show_outcome(lambda: launch_distill(Workspace.at(home), teacher, label_set, choice), as_json)
 
 
 def show_outcome(launch: Callable[[], "Outcome"], as_json: bool) -> None:
@@ -162,7 +189,11 @@ def _print_outcome(outcome: "Outcome", as_json: bool) -> None:
 
 
 def _choice(
-    variants: list[str] | None, encoder: str | None, recipe: str | None, changes: list[str] | None
+    variants: list[str] | None,
+    encoder: str | None,
+    recipe: str | None,
+    changes: list[str] | None,
+    head: str | None = None,
 ) -> "Choice":
     from weibo_mood.stages.plan import Choice
 
@@ -170,4 +201,4 @@ def _choice(
         raise InputError(f"--set {malformed[0]} has no value. Write it as in --set epochs=3.")
     pairs = (change.split("=", 1) for change in changes or [])
     values = {key.strip(): None if value.lower() == "none" else value for key, value in pairs}
-    return Choice(variants or [], encoder, recipe, values)
+    return Choice(variants or [], encoder, recipe, values, head)

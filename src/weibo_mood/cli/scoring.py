@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+Folded = Annotated[
+    Literal["polarity"] | None,
+    typer.Option("--labels", help="Fold the moods into positive, neutral and negative."),
+]
+
 
 @app.command()
 def predict(
@@ -29,6 +34,10 @@ def predict(
     ] = None,
     model: Model = None,
     label_set: ModelLabelSet = None,
+    labels: Folded = None,
+    min_confidence: Annotated[
+        float, typer.Option(min=0, max=1, help="Below this confidence, the mood is `unsure`.")
+    ] = 0,
     text_column: TextColumn = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
@@ -43,7 +52,8 @@ def predict(
 
         check_output(file, out)
         reading = ReadOptions(text_column, None, sheet, encoding)
-        rows = predict_file(_load(model, label_set, home), file, out, reading, as_json)
+        scorer = _load(model, label_set, home).answering(labels, min_confidence)
+        rows = predict_file(scorer, file, out, reading, as_json)
         if out:
             log.info("Wrote %s rows to %s.", f"{rows:,}", out)
         return
@@ -52,7 +62,7 @@ def predict(
     # Unlike Path.is_file, this takes a text of any length.
     if named := next((text for text in texts or [] if os.path.isfile(text)), None):  # noqa: PTH113
         raise InputError(f"{named} is a file. To score its rows: predict --file {named}")
-    answers = _load(model, label_set, home).predict(texts or [])
+    answers = _load(model, label_set, home).answering(labels, min_confidence).predict(texts or [])
     if as_json:
         print_json(answers)
     else:
@@ -66,6 +76,7 @@ def evaluate(
     label_set: ModelLabelSet = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    folded: Folded = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     home: Home = None,
@@ -77,7 +88,8 @@ def evaluate(
     from weibo_mood.stages.ingest.labelled import read_labelled
 
     texts, labels = read_labelled(file, ReadOptions(text_column, label_column, sheet, encoding))
-    metrics = evaluate_rows(_load(model, label_set, home), file.name, texts, labels)
+    scorer = _load(model, label_set, home).answering(folded)
+    metrics = evaluate_rows(scorer, file.name, texts, labels)
     for note in caveats(metrics, file.name):
         log.warning("%s", note)
     if as_json:
@@ -98,6 +110,13 @@ def print_metrics(metrics: dict[str, Any]) -> None:
     rows.append(["macro", f"{metrics['rows']:,}", *(cell(metrics, f"macro_{n}") for n in names)])
     print_table(["class", "rows", "precision", "recall", "F1"], rows)
     print_lines("", f"Accuracy {cell(metrics, 'accuracy')}. In brackets: 95% bootstrap intervals.")
+    if "coverage" in metrics:
+        print_lines("", f"Calibration error {metrics['calibration_error']:.3f}.", "")
+        points = (
+            [f"{p['min_confidence']:g}", f"{p['coverage']:.1%}", f"{p['accuracy']:.4f}"]
+            for p in metrics["coverage"]
+        )
+        print_table(["--min-confidence", "texts answered", "their accuracy"], points)
 
 
 def _load(model: str | None, label_set: str | None, home: Path | None) -> "Scorer":
