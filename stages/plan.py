@@ -12,16 +12,33 @@ from pydantic import TypeAdapter, ValidationError
 
 from weibo_mood.errors import InputError
 from weibo_mood.settings import Settings, describe_invalid
-from weibo_mood.stages.models.recipes import RECIPES, Recipe
+from weibo_mood.stages.models.hub import is_download
+from weibo_mood.stages.models.recipes import LAMB_RATE_PER_ADAM_RATE, RECIPES, Recipe
 from weibo_mood.stages.models.saved import saved_encoder
 from weibo_mood.stages.models.starter import NEW_STUDENT, STARTER
-from weibo_mood.stages.models.variants import BASELINE, STUDENT, VARIANTS, Variant
+from weibo_mood.stages.models.tokens import ENCODER_CONFIG
+from weibo_mood.stages.models.variants import (
+    BASELINE,
+    ELMO,
+    FOR_ENGLISH,
+    FROM_TEXT,
+    MODEL_TYPES,
+    STUDENT,
+    VARIANTS,
+    WORD2VEC,
+    WORD_SVM_HEAD,
+    Variant,
+)
+from weibo_mood.stages.text.language import is_english
 from weibo_mood.text_settings import TextSettings
 
 T = TypeVar("T")
 
 DEFAULT_VARIANT = "bert-textcnn"
 _SUITS_ANY_NETWORK = {"epochs", "min_steps", "seed", "seeds", "checkpoint_seconds", "balance"}
+# These say how hard to try. Their rates are BERT's, which would teach a small encoder nothing.
+_LEVELS_OF_EFFORT = ("default", "quick", "best")
+_RATES = ("learning_rate", "head_learning_rate")
 
 
 @dataclass(frozen=True)
@@ -77,18 +94,77 @@ def _plan_row(settings: Settings, name: str, choice: Choice, texts: Sequence[str
     if unknown := sorted(changes.keys() - set(known)):
         raise InputError(f"There is no setting {unknown[0]}. Choose from: {', '.join(known)}.")
     row = _look_up(VARIANTS, name, "variant")
-    encoder = choice.encoder or settings.encoder
-    if encoder and encoder != STARTER and (folder := Path(encoder).expanduser()).is_dir():
-        encoder = str(folder.resolve())
-    # BERT's rates would teach a student next to nothing.
-    own = RECIPES[STUDENT] if encoder in (STARTER, NEW_STUDENT) else row.recipe
+    text = _changed(settings.text, changes)
+    if text.english is None and is_english(texts):
+        text = replace(text, english=True)
     recipe_name = choice.recipe or settings.recipe
-    base = _look_up(RECIPES, recipe_name, "recipe") if recipe_name else own
-    recipe, text = _changed(base, changes), _changed(settings.text, changes)
     if row.encoder is None:
-        return replace(row, recipe=Recipe(seed=recipe.seed), text=text)
-    chosen = {"encoder": encoder or row.encoder, "head": choice.head or row.head}
-    return replace(row, recipe=recipe, text=text, teacher=choice.teacher, **chosen)
+        recipe = _recipe(recipe_name, None, changes)
+        read = ["seed", *(["pool_size", "encoder_epochs"] if row.head == WORD_SVM_HEAD else [])]
+        return replace(row, recipe=Recipe(**_some(recipe, read)), text=text)
+
+    own = FOR_ENGLISH.get(row.encoder, row.encoder) if text.english else row.encoder
+    encoder = choice.encoder or settings.encoder or own
+    folder = Path(encoder).expanduser()
+    if encoder not in (STARTER, NEW_STUDENT, *FROM_TEXT) and folder.is_dir():
+        encoder = str(folder.resolve())
+    small = _small_kind(encoder)
+    recipe = _recipe(recipe_name, small, changes)
+    _refuse_unsuitable(encoder, recipe)
+    head = _checked_head(choice.head) if choice.head else row.head
+    if small == WORD2VEC and head in ("first-token", "last-token"):
+        head = "mean-token"  # One word's vector knows nothing of the others.
+    return Variant(row.name, encoder, head, recipe, text, choice.teacher)
+
+
+def _small_kind(encoder: str) -> str | None:
+    """Which of our own small encoders it is, if any. Each has a recipe of that name."""
+    if encoder in (STARTER, NEW_STUDENT):
+        return STUDENT
+    if encoder in FROM_TEXT:
+        return encoder
+    if (folder := saved_encoder(encoder)) and (folder / ENCODER_CONFIG).exists():
+        model_type = json.loads((folder / ENCODER_CONFIG).read_bytes())["model_type"]
+        return next((kind for kind, known in MODEL_TYPES.items() if known == model_type), None)
+    return None
+
+
+def _recipe(name: str | None, small: str | None, changes: dict[str, Any]) -> Recipe:
+    own = RECIPES[small or "default"]
+    base = _look_up(RECIPES, name, "recipe") if name and name != "default" else own
+    if small and name in _LEVELS_OF_EFFORT:
+        base = replace(base, **_some(own, [*_RATES, "layer_decay", "frozen_share", "dropout"]))
+    if small:
+        base = replace(base, pool_size=own.pool_size)
+    recipe = _changed(base, changes)
+    if recipe.optimiser == base.optimiser:
+        return recipe
+    factor = LAMB_RATE_PER_ADAM_RATE ** (1 if recipe.optimiser == "lamb" else -1)
+    rates = {rate: getattr(base, rate) * factor for rate in _RATES if rate not in changes}
+    return replace(recipe, **rates)
+
+
+def _refuse_unsuitable(encoder: str, recipe: Recipe) -> None:
+    if recipe.depth and encoder != ELMO and not is_download(encoder):
+        raise InputError(
+            f"The encoder {encoder} is used whole, and has no depth to set. Unset depth, or train "
+            "this variant by itself."
+        )
+    if recipe.pretrain_epochs and encoder in FROM_TEXT:
+        raise InputError(
+            f"pretrain_epochs is masked-language training, which {encoder} can't have. It is "
+            "pre-trained in its own way: set encoder_epochs for that."
+        )
+
+
+def _checked_head(name: str) -> str:
+    from weibo_mood.stages.models.heads import head_class
+    from weibo_mood.stages.models.own_head import try_own_head
+
+    head_class(name)
+    if ":" in name:
+        try_own_head(name)
+    return name
 
 
 def model_id(variant: Variant, data_digest: str, attempt: str = "") -> str:
@@ -103,11 +179,19 @@ def _described(variant: Variant) -> list[Any]:
     files = sorted(folder.iterdir()) if folder.is_absolute() and folder.is_dir() else []
     stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     own = asdict(replace(variant, recipe=recipe, members=()))
+    if ":" in variant.head:
+        from weibo_mood.stages.models.own_head import source_digest
+
+        own["head_source"] = source_digest(variant.head)
     return [own, stamps, *map(_described, variant.members)]
 
 
 def _names(settings: type) -> list[str]:
     return [setting.name for setting in fields(settings)]
+
+
+def _some(recipe: Recipe, names: Sequence[str]) -> dict[str, Any]:
+    return {name: getattr(recipe, name) for name in names}
 
 
 def _look_up(table: dict[str, T], name: str, kind: str) -> T:

@@ -10,28 +10,43 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from weibo_mood.errors import InputError
-from weibo_mood.stages.models import student
+from weibo_mood.stages.models import causal, elmo, student, word_vectors
 from weibo_mood.stages.models.bert import PackedBert, is_plain_bert
 from weibo_mood.stages.models.hub import locate
 from weibo_mood.stages.models.packing import Batch
+from weibo_mood.stages.models.recurrent_heads import last_token
+from weibo_mood.stages.models.variants import ELMO, MODEL_TYPES, WORD2VEC
 
 
 class StockEncoder(nn.Module):
-    """Any other architecture that transformers loads, run on padded batches."""
+    """Any other architecture that transformers loads, run on padded batches.
+
+    A causal model's first token has seen nothing, so its place goes to the last token's vector:
+    as under BERT, the first vector then speaks for the text.
+    """
 
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
         self.width = model.config.hidden_size
+        self._causal = getattr(model.config, "reads_causally", False)
+        if self._causal:
+            causal.use_linear_layers(model)
 
     def forward(self, batch: Batch) -> Tensor:
         ids = batch.pad(batch.ids).masked_fill(~batch.mask, self.model.config.pad_token_id or 0)
         hidden = self.model(input_ids=ids, attention_mask=batch.mask.long()).last_hidden_state
+        if self._causal:
+            hidden = torch.cat([last_token(hidden, batch.mask)[:, None], hidden[:, 1:]], 1)
         return hidden * batch.mask[..., None]
 
 
 # Architectures of our own, by the `model_type` in their config.
-_OWN: dict[str, type[nn.Module]] = {student.MODEL_TYPE: student.Student}
+_OWN: dict[str, type[nn.Module]] = {
+    student.MODEL_TYPE: student.Student,
+    MODEL_TYPES[ELMO]: elmo.Elmo,
+    MODEL_TYPES[WORD2VEC]: word_vectors.WordVectors,
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +58,8 @@ class Pretrained:
     learnt_keys: list[int] = field(default_factory=list)
     # A trained head's weights, for a head of the same kind to start from.
     head_state: dict[str, Tensor] = field(default_factory=dict)
+    # How long it took to pre-train, where that was done on the task's own text.
+    seconds: float = 0
 
 
 def load_pretrained(name: str, depth: int | None = None) -> Pretrained:
@@ -65,6 +82,9 @@ def load_pretrained(name: str, depth: int | None = None) -> Pretrained:
             folder, config=settings, dtype=torch.float32, trust_remote_code=False
         )
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        if not is_plain_bert(settings.to_dict()) and causal.is_causal(model):
+            model.config.update({"reads_causally": True, "use_cache": False})
+            causal.add_boundaries(tokenizer)
     except (OSError, ValueError) as error:
         raise InputError(
             f"transformers can't load the encoder {name}: {error} Name another with --encoder."

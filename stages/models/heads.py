@@ -6,6 +6,11 @@ Padding arrives as zeros. A head's output for a text must not depend on how much
 import torch
 from torch import Tensor, nn
 
+from weibo_mood.errors import InputError
+from weibo_mood.stages.models import recurrent_heads
+from weibo_mood.stages.models.own_head import own_head
+from weibo_mood.stages.models.recurrent_heads import last_token, mean_token
+
 
 class FirstToken(nn.Module):
     """BERT's own classifier: the [CLS] vector through one tanh layer."""
@@ -20,6 +25,29 @@ class FirstToken(nn.Module):
 
     def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
         return self.classify(hidden[:, 0])
+
+
+class LastToken(nn.Module):
+    """GPT's own classifier: a linear layer on the one token that has seen all the others."""
+
+    def __init__(self, width: int, classes: int, dropout: float) -> None:
+        super().__init__()
+        # GPT-2's last layer has a few channels far larger than the rest, which would swamp it.
+        self.classify = nn.Sequential(
+            nn.LayerNorm(width), nn.Dropout(dropout), nn.Linear(width, classes)
+        )
+
+    def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
+        return self.classify(last_token(hidden, mask))
+
+
+class MeanToken(FirstToken):
+    """For word vectors, where no one token knows of the others."""
+
+    reads_first_token_only = False
+
+    def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
+        return self.classify(mean_token(hidden, mask))
 
 
 class TextCNN(nn.Module):
@@ -66,10 +94,30 @@ class Pooled(nn.Module):
 
 HEADS: dict[str, type[nn.Module]] = {
     "first-token": FirstToken,
+    "last-token": LastToken,
+    "mean-token": MeanToken,
     "textcnn": TextCNN,
     "pooled": Pooled,
+    "lstm": recurrent_heads.Lstm,
+    "bilstm": recurrent_heads.BiLstm,
+    "bilstm2": recurrent_heads.TwoLayerBiLstm,
+    "bilstm-attention": recurrent_heads.BiLstmAttention,
+    "gru": recurrent_heads.Gru,
+    "bigru": recurrent_heads.BiGru,
+    "bigru-attention": recurrent_heads.BiGruAttention,
 }
 
 
+def head_class(name: str) -> type[nn.Module]:
+    if ":" in name:
+        return own_head(name)
+    if name not in HEADS:
+        raise InputError(
+            f"There is no head {name}. Choose from: {', '.join(HEADS)}; or name your own as "
+            "module:Class."
+        )
+    return HEADS[name]
+
+
 def new_head(name: str, width: int, classes: int, dropout: float) -> nn.Module:
-    return HEADS[name](width, classes, dropout)
+    return head_class(name)(width, classes, dropout)

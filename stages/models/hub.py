@@ -5,6 +5,9 @@ from pathlib import Path
 
 from weibo_mood.errors import InputError, WeiboMoodError
 from weibo_mood.progress import log
+from weibo_mood.stages.models.saved import saved_encoder
+from weibo_mood.stages.models.starter import NEW_STUDENT, STARTER
+from weibo_mood.stages.models.variants import FROM_TEXT
 
 _SECONDS_TO_ANSWER = 10
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
@@ -14,6 +17,11 @@ _REMEDY = (
     "Download it elsewhere and name its folder with --encoder, or set HF_ENDPOINT to a mirror. "
     "--variant tfidf-linear needs no download."
 )
+
+
+def is_download(name: str) -> bool:
+    """Whether it is one that `locate` finds: a hub name, or a folder saved by transformers."""
+    return name not in (STARTER, NEW_STUDENT, *FROM_TEXT) and not saved_encoder(name)
 
 
 def locate(name: str) -> Path:

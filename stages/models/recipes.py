@@ -1,7 +1,7 @@
 """Recipes: every training setting and its default. `--set KEY=VALUE` changes any of them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from weibo_mood.errors import InputError
@@ -31,10 +31,12 @@ class Recipe:
     depth: int | None = None
     # Noise added once to the encoder's weights: its kind, its size and its Hurst exponent.
     noise: Literal["none", "fgn", "white", "uniform"] = "none"
-    noise_scale: float = 0.1
-    hurst: float = 0.7
+    noise_scale: float = 0.15
+    hurst: float = 0.8
     # Epochs of masked-language training on the workspace's text, before fine-tuning.
     pretrain_epochs: int = 0
+    # Passes over the text by which Word2Vec or ELMo is learnt. Unset, little text gets more.
+    encoder_epochs: int | None = None
     # The most unlabelled texts to pre-train on or to learn from a teacher on: the newest.
     pool_size: int = 500_000
     # The length of the step against the embeddings' gradient, in adversarial training (FGM).
@@ -55,7 +57,7 @@ class Recipe:
     def __post_init__(self) -> None:
         for name in (
             *("epochs", "batch_size", "learning_rate", "layer_decay", "max_gradient_norm"),
-            *("depth", "pool_size", "softness", "seeds", "hurst"),
+            *("depth", "pool_size", "softness", "seeds", "hurst", "encoder_epochs"),
         ):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise InputError(f"{name} is {value}. Set it above 0.")
@@ -65,14 +67,21 @@ class Recipe:
         ):
             if not (value := getattr(self, name)) >= 0:
                 raise InputError(f"{name} is {value}. Set it to 0 or more.")
-        for name in ("warmup", "dropout", "frozen_share", "averaging", "hurst"):
+        for name in ("warmup", "dropout", "averaging", "hurst"):
             if not 0 <= (value := getattr(self, name)) < 1:
                 raise InputError(f"{name} is {value}. Set it to at least 0 and under 1.")
+        if not 0 <= self.frozen_share <= 1:
+            raise InputError(f"frozen_share is {self.frozen_share}. Set it from 0 to 1.")
 
     def epochs_for(self, steps_per_epoch: int) -> int:
         needed = math.ceil(self.min_steps / steps_per_epoch)
         return self.epochs or min(max(2, needed), _MOST_AUTOMATIC_EPOCHS)
 
+
+# Every layer learns, and at one rate.
+_PLAIN = Recipe(layer_decay=1, frozen_share=0)
+# LAMB's rate is a share of each tensor's size, and BERT's weights are about 1/25.
+LAMB_RATE_PER_ADAM_RATE = 25
 
 RECIPES = {
     "default": Recipe(),
@@ -87,5 +96,29 @@ RECIPES = {
         layer_decay=1,
         frozen_share=0,
         warmup=0.03,
+    ),
+    "word2vec": replace(_PLAIN, epochs=8, learning_rate=1e-3, head_learning_rate=2e-3, dropout=0.5),
+    "elmo": replace(
+        _PLAIN,
+        epochs=5,
+        learning_rate=5e-4,
+        head_learning_rate=1e-3,
+        dropout=0.4,
+        pool_size=100_000,
+    ),
+    # The papers' own. docs/papers.md says which of the values each paper gives.
+    "bert-textcnn": replace(
+        _PLAIN, epochs=5, learning_rate=4e-4, head_learning_rate=4e-4, weight_decay=0, dropout=0.4
+    ),
+    "roberta": replace(_PLAIN, epochs=3, learning_rate=1e-5, head_learning_rate=1e-5),
+    "fgntune": replace(_PLAIN, epochs=3, learning_rate=3e-5, noise="fgn"),
+    "bert-bilstm-attention": replace(
+        _PLAIN,
+        epochs=4,
+        batch_size=64,
+        optimiser="lamb",
+        learning_rate=7.5e-4,
+        head_learning_rate=7.5e-3,
+        dropout=0.5,
     ),
 }

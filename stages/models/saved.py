@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from importlib.machinery import all_suffixes
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,7 +16,7 @@ from safetensors.numpy import load_file, save_file
 from weibo_mood.durable import write_json
 from weibo_mood.errors import InputError
 from weibo_mood.stages.models.starter import STARTER, STARTER_FOLDER
-from weibo_mood.stages.models.variants import Variant
+from weibo_mood.stages.models.variants import WORD_SVM_HEAD, Variant
 
 FORMAT_VERSION = 2  # 2 added optional settings and files, so 1 is read as it is.
 MANIFEST = "model.json"
@@ -68,7 +69,20 @@ def read_info(folder: Path) -> ModelInfo:
             f"{folder} has model format {version}, and this weibo-mood reads {FORMAT_VERSION}. "
             "Upgrade weibo-mood, or name another model."
         )
-    return ModelInfo(Variant.from_json(stored.pop("variant")), **stored)
+    variant = Variant.from_json(stored.pop("variant"))
+    if ":" in variant.head or variant.members:
+        _refuse_code(folder)
+    return ModelInfo(variant, **stored)
+
+
+def _refuse_code(folder: Path) -> None:
+    """A model that names a module must not bring one: its folder may lie on Python's path."""
+    for file in folder.rglob("*"):
+        if file.name.lower().endswith(tuple(all_suffixes())):
+            raise InputError(
+                f"{folder} holds code ({file.name}), and a saved model never does. If you trust "
+                "the file, move it out of the model's folder."
+            )
 
 
 def saved_encoder(name: str) -> Path | None:
@@ -92,10 +106,14 @@ def load_classifier(folder: Path, info: ModelInfo) -> Classifier:
         from weibo_mood.stages.models.ensemble import Ensemble
 
         return Ensemble.load(folder, info)
+    if info.variant.head == WORD_SVM_HEAD:
+        from weibo_mood.stages.models.word_svm import WordSvm
+
+        return WordSvm.load(folder, info)
     if info.variant.encoder is None:
         from weibo_mood.stages.models.tfidf import TfidfLinear
 
-        return TfidfLinear(**load_file(folder / WEIGHTS))
+        return TfidfLinear(**load_file(folder / WEIGHTS), by_words=bool(info.variant.text.english))
     if (folder / GRAPH).exists() and (is_small(info) or not _has_accelerator()):
         from weibo_mood.stages.models.compiled import Compiled
 

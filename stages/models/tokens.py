@@ -9,11 +9,14 @@ from tokenizers import Tokenizer
 
 from weibo_mood.durable import write_json
 from weibo_mood.stages.text.truncate import head_size
+from weibo_mood.stages.text.words import split_words
 
 T = TypeVar("T")
 
 ENCODER_CONFIG = "encoder.json"
 TOKENIZER = "tokenizer.json"
+# In a config: the tokenizer knows whole words, and needs spaces between them.
+READS_WORDS = "reads_words"
 
 
 class Tokens:
@@ -36,6 +39,8 @@ class Tokens:
         (folder / TOKENIZER).write_text(self.tokenizer.to_str(), encoding="utf-8")
 
     def ids(self, texts: Sequence[str]) -> list[list[int]]:
+        if self.config.get(READS_WORDS):
+            texts = [" ".join(split_words(text)) for text in texts]
         return [self.cut(encoded.ids) for encoded in self.tokenizer.encode_batch_fast(list(texts))]
 
     def cut(self, tokens: list[T]) -> list[T]:

@@ -20,9 +20,9 @@ _ELLIPSIS = re.compile("…+")
 _INVISIBLE = {"Cc", "Cf", "Cs", "Co", "Mn", "Me"}
 
 
-def name_emoji(text: str) -> str:
-    """😭 becomes [放声大哭], in the form of Weibo's own emoticons."""
-    return _PICTOGRAPHS.sub(lambda found: _names(found[0]), text)
+def name_emoji(text: str, english: bool = False) -> str:
+    """😭 becomes [放声大哭], in the form of Weibo's own emoticons, or [loudly crying face]."""
+    return _PICTOGRAPHS.sub(lambda found: _names(found[0], english), text)
 
 
 def simplify(text: str) -> str:
@@ -37,12 +37,14 @@ def normalise(text: str) -> str:
 
 
 @lru_cache(maxsize=1 << 14)
-def _names(pictographs: str) -> str:
+def _names(pictographs: str, english: bool) -> str:
     import emoji
 
     emoji.config.load_language("zh")
 
     def name(symbol: str, entry: dict[str, str]) -> str:
+        if english:
+            return f" [{entry['en'].strip(':').replace('_', ' ')}] "
         return f"[{entry.get('zh', entry['en']).strip(':')}]"
 
     return emoji.replace_emoji(_MODIFIERS.sub("", pictographs), name)

@@ -16,6 +16,8 @@ _TAG = re.compile(r"</?(?:a|b|em|font|i|img|span|strong|u)(?:\s[^<>=]*=[^<>]*| ?
 # Only whole entities: html.unescape alone would also read `&copy` in "cut&copy".
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#?\w{2,8};)")
 _LINK = re.compile(r"https?://(?:t\.cn/[a-z0-9]+|[\w\-.~:/?#@%&=+]+)", re.I | re.A)
+_BARE_LINK = re.compile(r"\bwww\.[\w\-]+\.[\w\-.~:/?#@%&=+]+", re.I | re.A)
+_RETWEET = re.compile(r"\brt(?= @)", re.I)
 _CHAIN = re.compile(r"// ?@")
 _NOT_WORDS = re.compile(r"\[[^\[\]]{1,20}\]|#[^#]{1,50}#|[\W_]")
 # Not after a letter or digit, where it is an e-mail address.
@@ -39,9 +41,11 @@ def clean(raw: str, settings: TextSettings) -> str:
     if settings.drop_links and "://" in text:
         text = _LINK.sub(" ", text)
     if settings.name_emoji:
-        text = characters.name_emoji(text)
+        text = characters.name_emoji(text, bool(settings.english))
     if settings.normalise:
         text = characters.normalise(text)
+    if settings.english:
+        return _english_words(text, settings)
     if settings.simplify:
         text = characters.simplify(text)
     if settings.drop_repost_chain and (chain := _CHAIN.search(text)):
@@ -66,6 +70,17 @@ def _own_words(text: str, settings: TextSettings) -> str:
         text = _MENTION.sub(_without_name, text)
     if settings.drop_boilerplate and _BOILERPLATE_HINT.search(text):
         text = _BOILERPLATE.sub(" ", text)
+    return " ".join(text.split())
+
+
+def _english_words(text: str, settings: TextSettings) -> str:
+    """Weibo's chains and stock phrases are not looked for: here "repost" is a word like another."""
+    if settings.drop_links:
+        text = _BARE_LINK.sub(" ", text)
+    if settings.drop_boilerplate:
+        text = _RETWEET.sub(" ", text)
+    if settings.drop_mentions and "@" in text:
+        text = _MENTION.sub(_without_name, text)
     return " ".join(text.split())
 
 

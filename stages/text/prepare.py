@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from weibo_mood.stages.text.clean import clean
+from weibo_mood.stages.text.thinning import thin
 from weibo_mood.stages.text.truncate import truncate
 from weibo_mood.text_settings import TextSettings
 
@@ -22,5 +23,6 @@ def prepare(raw: str | None, settings: TextSettings) -> Prepared:
     cleaned = clean(raw, settings)
     if not cleaned:
         return Prepared("", dropped=NOTHING_LEFT)
+    cleaned = thin(cleaned, settings)
     text = truncate(cleaned, settings)
     return Prepared(text, cut=text != cleaned)

@@ -1,4 +1,4 @@
-"""AdamW with a rate for each layer that learns, and the schedule that scales those rates."""
+"""An optimiser with a rate for each layer that learns, and the schedule that scales those rates."""
 
 import re
 from collections import defaultdict
@@ -7,17 +7,20 @@ import torch
 
 from weibo_mood.stages.models.network import Network
 from weibo_mood.stages.models.recipes import Recipe
+from weibo_mood.stages.training.lamb import Lamb
 
 _LAYER_NUMBER = re.compile(r"\.(\d+)\.")
 _EMBEDDINGS = re.compile(r"embed|\.(words|positions|segments|norm|wte|wpe)\.")
+# ELMo's mix of layers is not pre-trained, and learns as the head does.
+_NEW_TO_THE_TASK = ("head.", "encoder.layer_mix.")
 
 
-def new_optimiser(network: Network, recipe: Recipe) -> torch.optim.AdamW:
+def new_optimiser(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
     depth = network.config.get("num_hidden_layers") or network.config.get("n_layer", 1)
     frozen = int(depth * recipe.frozen_share)
     groups = defaultdict(list)
     for name, parameter in network.named_parameters():
-        if name.startswith("head."):
+        if name.startswith(_NEW_TO_THE_TASK):
             rate = recipe.head_learning_rate
         elif frozen and _layers_above(name, depth) >= depth - frozen:
             parameter.requires_grad_(False)
@@ -25,13 +28,11 @@ def new_optimiser(network: Network, recipe: Recipe) -> torch.optim.AdamW:
         else:
             rate = recipe.learning_rate * recipe.layer_decay ** _layers_above(name, depth)
         groups[rate, recipe.weight_decay if parameter.ndim > 1 else 0.0].append(parameter)
-    return torch.optim.AdamW(
-        [
-            {"params": parameters, "lr": rate, "peak_lr": rate, "weight_decay": decay}
-            for (rate, decay), parameters in groups.items()
-        ],
-        fused=True,
-    )
+    settings = [
+        {"params": parameters, "lr": rate, "peak_lr": rate, "weight_decay": decay}
+        for (rate, decay), parameters in groups.items()
+    ]
+    return Lamb(settings) if recipe.optimiser == "lamb" else torch.optim.AdamW(settings, fused=True)
 
 
 def set_rates(optimiser: torch.optim.Optimizer, step: int, steps: int, warmup: float) -> None:

@@ -8,16 +8,28 @@ from weibo_mood.stages.models.hardware import pick_hardware
 from weibo_mood.stages.models.network import Network
 from weibo_mood.stages.models.saved import read_info, read_learnt_keys, saved_encoder
 from weibo_mood.stages.models.starter import NEW_STUDENT
+from weibo_mood.stages.models.variants import FROM_TEXT
+from weibo_mood.stages.training.from_text import encoder_from_text
 from weibo_mood.stages.training.new_student import new_student
+from weibo_mood.stages.training.noise import add_noise
 from weibo_mood.stages.training.task import Task
 
 
 def starting_encoder(task: Task, checkpoint: Path) -> Pretrained:
     """Any file named `checkpoint.with_suffix(".NAME.pt")` is removed once the model is saved."""
+    pretrained = _as_pretrained(task, checkpoint)
+    if task.variant.recipe.noise != "none":
+        add_noise(pretrained.encoder, task.variant.recipe)
+    return pretrained
+
+
+def _as_pretrained(task: Task, checkpoint: Path) -> Pretrained:
     name = task.variant.encoder
     assert name is not None
     if name == NEW_STUDENT:
         return new_student(task)
+    if name in FROM_TEXT:
+        return encoder_from_text(task, checkpoint)
     if folder := saved_encoder(name):
         return _from_saved_model(folder, task)
     return load_pretrained(name, task.variant.recipe.depth)

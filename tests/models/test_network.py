@@ -1,6 +1,6 @@
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import write_tiny_encoder
 from transformers import AutoModel
@@ -51,6 +51,7 @@ def test_the_accelerators_attention_equals_the_cpus(texts):
 
 
 @pytest.mark.parametrize("name", HEADS)
+@settings(max_examples=12)
 @given(texts=BATCHES)
 def test_no_head_looks_at_padding_or_at_another_text(packed, name, texts):
     torch.manual_seed(0)

@@ -16,8 +16,10 @@ from weibo_mood.keys import text_key
 from weibo_mood.stages.models.encoders import load_pretrained
 from weibo_mood.stages.models.recipes import Recipe
 from weibo_mood.stages.models.saved import WEIGHTS
-from weibo_mood.stages.models.variants import BASELINE, VARIANTS
+from weibo_mood.stages.models.starter import NEW_STUDENT
+from weibo_mood.stages.models.variants import BASELINE, FROM_TEXT, GPT_CHINESE, STUDENT, VARIANTS
 from weibo_mood.stages.scoring.scorer import Scorer
+from weibo_mood.stages.training import language_model
 from weibo_mood.stages.training.data import Split
 from weibo_mood.stages.training.fit import fit
 from weibo_mood.stages.training.task import Task
@@ -41,8 +43,18 @@ def weights(folder):
 
 
 @pytest.mark.parametrize("name", VARIANTS)
-def test_every_variant_learns_and_scores_alike_in_any_batch(tmp_path, tiny_encoder, name):
-    scorer = train(tmp_path / "m", None if name == BASELINE else tiny_encoder, name, epochs=8)
+def test_every_variant_learns_and_scores_alike_in_any_batch(
+    tmp_path, tiny_encoder, monkeypatch, name
+):
+    monkeypatch.setattr(language_model, "_SIZE", 32)
+    encoder = VARIANTS[name].encoder
+    if encoder == GPT_CHINESE:
+        encoder = write_tiny_encoder(tmp_path / "e", "gpt2")
+    elif encoder and encoder not in FROM_TEXT:
+        encoder = NEW_STUDENT if name == STUDENT else tiny_encoder
+    epochs = {"bert": 8, "roberta": 8, STUDENT: 2}.get(name, 4)
+    scorer = train(tmp_path / "m", encoder, name, epochs=epochs, encoder_epochs=1)
+    assert scorer.info.training.get("runtime") == (encoder and "OpenVINO")
     assert accuracy(scorer, EXAMPLES.test) >= 0.9
     texts = [*EXAMPLES.test.texts[:5], "好", "排队" * 400 + "气死了"]
     alone = np.concatenate([scorer.probabilities([text]) for text in texts])
