@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 from tokenizers import processors
-from torch import nn
 
 
 def is_causal(model: Any) -> bool:
@@ -23,15 +22,3 @@ def add_boundaries(tokenizer: Any) -> None:
     tokenizer.backend_tokenizer.post_processor = processors.TemplateProcessing(
         single="[START] $A [END]", special_tokens=[("[START]", start), ("[END]", end)]
     )
-
-
-def use_linear_layers(model: nn.Module) -> None:
-    """GPT-2 has linear layers of its own kind, stored transposed, which int8 would pass over."""
-    from transformers.pytorch_utils import Conv1D
-
-    for name, layer in list(model.named_modules()):
-        if isinstance(layer, Conv1D):
-            linear = nn.Linear(*layer.weight.shape, device="meta")
-            linear.weight = nn.Parameter(layer.weight.detach().T.contiguous())
-            linear.bias = layer.bias
-            model.set_submodule(name, linear)

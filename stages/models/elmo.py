@@ -10,7 +10,7 @@ from torch.nn import functional
 from weibo_mood.stages.models.dropout import Dropout
 from weibo_mood.stages.models.packing import Batch
 from weibo_mood.stages.models.recurrent import Recurrent, reverse
-from weibo_mood.stages.models.recurrent_heads import in_fp32
+from weibo_mood.stages.models.recurrent_heads import recur
 
 
 class Elmo(nn.Module):
@@ -42,7 +42,7 @@ class Elmo(nn.Module):
     def _read(self, stack: nn.ModuleList, words: Tensor, mask: Tensor) -> list[Tensor]:
         layers = [words]
         for lstm in stack:
-            states = in_fp32(lstm, self.dropout(layers[-1]), mask)
+            states = recur(lstm, self.dropout(layers[-1]), mask)
             layers.append(states if len(layers) == 1 else states + layers[-1])
         return layers
 

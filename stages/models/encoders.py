@@ -15,6 +15,7 @@ from weibo_mood.stages.models.bert import PackedBert, is_plain_bert
 from weibo_mood.stages.models.hub import locate
 from weibo_mood.stages.models.packing import Batch
 from weibo_mood.stages.models.recurrent_heads import last_token
+from weibo_mood.stages.models.row_layers import use_row_layers
 from weibo_mood.stages.models.variants import ELMO, MODEL_TYPES, WORD2VEC
 
 
@@ -30,8 +31,7 @@ class StockEncoder(nn.Module):
         self.model = model
         self.width = model.config.hidden_size
         self._causal = getattr(model.config, "reads_causally", False)
-        if self._causal:
-            causal.use_linear_layers(model)
+        use_row_layers(model, transposed_too=self._causal)
 
     def forward(self, batch: Batch) -> Tensor:
         ids = batch.pad(batch.ids).masked_fill(~batch.mask, self.model.config.pad_token_id or 0)

@@ -29,7 +29,7 @@ class _RecurrentHead(nn.Module):
 
     def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
         for layer in self.layers:
-            hidden = in_fp32(layer, hidden, mask)
+            hidden = recur(layer, hidden, mask)
         return self.classify(self.pool(hidden, mask))
 
 
@@ -63,9 +63,10 @@ class BiLstmAttention(BiLstm):
         return _MeanOfSelfAttention(width)
 
 
-def in_fp32(layer: nn.Module, hidden: Tensor, mask: Tensor) -> Tensor:
-    """Under autocast a CPU's GRU casts its weights again for every token, and a state that is
-    rounded at each token drifts."""
+def recur(layer: nn.Module, hidden: Tensor, mask: Tensor) -> Tensor:
+    """A CPU gains from bf16 here. A GPU's autocast may give cuDNN fp16, where gradients vanish."""
+    if hidden.device.type == "cpu":
+        return layer(hidden, mask)
     with torch.autocast(hidden.device.type, enabled=False):
         return layer(hidden.float(), mask)
 

@@ -69,7 +69,6 @@ class NextTokens:
 
     def __init__(self, ids: Texts) -> None:
         self.ids = ids
-        self._guesses_per_text = 2 * (sum(map(len, ids)) / len(ids) - 1)
 
     def draw(self, rows: NDArray[np.int64]) -> tuple[Texts, Tensor]:
         """A text is its own target."""
@@ -77,11 +76,12 @@ class NextTokens:
 
     def loss(self, network: Network, batch: Packed, targets: Tensor) -> Tensor:
         """Scaled so that the mean over texts is the loss for one token."""
-        ahead, back = network.encoder.layers(batch)[-1].chunk(2, 2)
+        with network.hardware.autocast():
+            ahead, back = network.encoder.layers(batch)[-1].float().chunk(2, 2)
         ids, pairs = batch.pad(batch.ids), batch.mask[:, 1:]
         states = torch.cat([ahead[:, :-1][pairs], back[:, 1:][pairs]])
         wanted = torch.cat([ids[:, 1:][pairs], ids[:, :-1][pairs]])
-        return -network.head(states, wanted).output.sum() / self._guesses_per_text
+        return network.head(states, wanted).loss * len(targets)
 
 
 def _learn_tokenizer(texts: Sequence[str]) -> Tokenizer:

@@ -1,10 +1,12 @@
 """FGnTune: noise added once to an encoder's weights, before fine-tuning."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import torch
-from scipy.fft import next_fast_len
+from numpy.random import SeedSequence
+from scipy import fft  # At these sizes it is over twice as fast as torch's.
 from torch import Tensor, nn
 
 from weibo_mood.stages.models.recipes import Recipe
@@ -14,39 +16,44 @@ from weibo_mood.stages.models.recipes import Recipe
 _FAR_LAG = 4096
 
 
-@torch.no_grad()
 def add_noise(encoder: nn.Module, recipe: Recipe) -> None:
     """Each tensor gets noise in proportion to its own standard deviation."""
-    # With its own generator, the head's start and the dropout are those of the run without noise.
-    generator = torch.Generator().manual_seed(recipe.seed)
-    draws: dict[str, Callable[[int], Tensor]] = {
-        "fgn": FractionalNoise(recipe.hurst, generator).draw,
-        "white": lambda count: torch.randn(count, generator=generator),
-        "uniform": lambda count: torch.rand(count, generator=generator) - 0.5,
+    draws: dict[str, Callable[[int, torch.Generator], Tensor]] = {
+        "fgn": FractionalNoise(recipe.hurst).draw,
+        "white": lambda count, generator: torch.randn(count, generator=generator),
+        "uniform": lambda count, generator: torch.rand(count, generator=generator) - 0.5,
     }
-    for weights in _tensors(encoder):
-        noise = draws[recipe.noise](weights.numel()).view(weights.shape)
-        weights.add_(noise.to(weights.device), alpha=recipe.noise_scale * float(weights.std()))
+
+    def disturb(weights: Tensor, seed: int) -> None:
+        # With generators of its own, it leaves the head's start and the dropout as they would be.
+        noise = draws[recipe.noise](weights.numel(), torch.Generator().manual_seed(seed))
+        weights.add_(noise.view(weights.shape), alpha=recipe.noise_scale * float(weights.std()))
+
+    tensors = list(_tensors(encoder))
+    seeds = SeedSequence(recipe.seed).generate_state(len(tensors)).tolist()
+    with ThreadPoolExecutor(torch.get_num_threads()) as workers:
+        list(workers.map(disturb, tensors, seeds))
 
 
 class FractionalNoise:
     """Fractional Gaussian noise of variance 1, by Davies and Harte's exact method."""
 
-    def __init__(self, hurst: float, generator: torch.Generator) -> None:
-        self._hurst, self._generator = hurst, generator
+    def __init__(self, hurst: float) -> None:
+        self._hurst = hurst
         self._amplitudes = cache(self._find_amplitudes)  # An encoder has few distinct sizes.
 
-    def draw(self, count: int) -> Tensor:
-        amplitudes = self._amplitudes(next_fast_len(count, real=True))
-        spectrum = torch.randn(len(amplitudes), 2, generator=self._generator)
+    def draw(self, count: int, generator: torch.Generator) -> Tensor:
+        amplitudes = self._amplitudes(fft.next_fast_len(count, real=True))
+        spectrum = torch.randn(len(amplitudes), 2, generator=generator)
         spectrum *= amplitudes[:, None]
-        return torch.fft.irfft(torch.view_as_complex(spectrum), norm="ortho")[:count]
+        series = fft.irfft(torch.view_as_complex(spectrum).numpy(), norm="ortho")
+        return torch.from_numpy(series[:count])
 
     def _find_amplitudes(self, size: int) -> Tensor:
         """The covariance, mirrored, is the first row of a circulant matrix, whose eigenvalues are
         that row's Fourier transform."""
         row = autocovariance(self._hurst, size + 1)
-        eigenvalues = torch.fft.rfft(torch.cat([row, row[1:-1].flip(0)])).real
+        eigenvalues = torch.from_numpy(fft.rfft(torch.cat([row, row[1:-1].flip(0)]).numpy())).real
         # Only rounding can make one negative. All but the two ends have two parts to share it.
         variances = eigenvalues.clamp(min=0)
         variances[1:-1] /= 2
@@ -68,4 +75,4 @@ def _tensors(encoder: nn.Module) -> Iterator[Tensor]:
     for name, parameter in encoder.named_parameters():
         if parameter.numel() > 1:
             # BERT's checkpoint has these as three, each with a spread of its own.
-            yield from parameter.chunk(3 if "query_key_value" in name else 1)
+            yield from parameter.detach().chunk(3 if "query_key_value" in name else 1)

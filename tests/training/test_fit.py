@@ -13,6 +13,7 @@ from samples import LEARNS_QUICKLY, examples_of, make_rows, write_tiny_encoder
 
 from weibo_mood.errors import InputError, WeiboMoodError
 from weibo_mood.keys import text_key
+from weibo_mood.stages.models import saved
 from weibo_mood.stages.models.encoders import load_pretrained
 from weibo_mood.stages.models.recipes import Recipe
 from weibo_mood.stages.models.saved import WEIGHTS
@@ -62,9 +63,11 @@ def test_every_variant_learns_and_scores_alike_in_any_batch(
     assert {path.suffix for path in scorer.folder.iterdir()} <= {".json", ".safetensors", ".onnx"}
 
 
-@pytest.mark.parametrize("model_type", ["electra", "roberta"])
-def test_other_architectures_train_and_load(tmp_path, model_type):
+@pytest.mark.parametrize("model_type", ["electra", "roberta", "gpt2"])
+def test_other_architectures_train_and_compile_to_int8(tmp_path, model_type, monkeypatch):
+    monkeypatch.setattr(saved, "_SMALL_WORK_PER_TOKEN", 0)
     scorer = train(tmp_path / "m", write_tiny_encoder(tmp_path / "e", model_type))
+    assert scorer.info.training["runtime"] == "OpenVINO, int8"
     assert accuracy(scorer, EXAMPLES.test) >= 0.9
 
 
@@ -109,9 +112,9 @@ def test_the_state_that_was_best_on_dev_is_the_one_saved(tmp_path, tiny_encoder,
     seen, scores = [], iter([0.2, 0.9, 0.5])
     monkeypatch.setattr(Task, "dev_macro_f1", lambda _, logits: seen.append(logits) or next(scores))
     scorer = train(tmp_path / "m", tiny_encoder, epochs=3)
-    saved = scorer.probabilities(EXAMPLES.dev.texts)
+    kept = scorer.probabilities(EXAMPLES.dev.texts)
     by_epoch = [torch.tensor(logits / scorer.info.temperature).softmax(1) for logits in seen]
-    assert np.argmin([np.abs(saved - epoch.numpy()).mean() for epoch in by_epoch]) == 1
+    assert np.argmin([np.abs(kept - epoch.numpy()).mean() for epoch in by_epoch]) == 1
 
 
 def test_a_dev_split_smaller_than_a_batch_is_scored_whole(tmp_path, tiny_encoder, monkeypatch):
