@@ -41,7 +41,7 @@ def label_set_to_train(
 def distilling(
     workspace: Workspace, label_set: str, teacher: str | None = None, choice: Choice | None = None
 ) -> Choice:
-    """What `distill` trains. With no teacher named it is the champion, or the one that taught it."""
+    """What `distill` trains. The teacher is by default the champion, or the one that taught it."""
     found = find_model(workspace, teacher, label_set)
     info = read_info(found.folder)
     if not teacher and info.variant.name == STUDENT and info.variant.teacher:

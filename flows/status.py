@@ -75,7 +75,7 @@ def _attention(
             notes.append("There are topics to watch, but no run yet. Start `weibo-mood up`.")
     if not any(champions.values()):
         notes.append(
-            "There is no champion, so only the starter model can score. Train one: `weibo-mood run FILE`."
+            "There is no champion, so only the starter can score. Train: `weibo-mood run FILE`."
         )
     if (free := shutil.disk_usage(workspace.home).free) < ROOM_TO_TRAIN:
         notes.append(f"Only {free / 2**30:.1f} GiB of disk is free. Try `weibo-mood prune`.")

@@ -55,9 +55,8 @@ class Choice:
 
 def leaves_the_model_open(settings: Settings, choice: Choice) -> bool:
     """Whether nothing that the user said names a model, or is meant for BERT."""
-    for_bert = (
-        {**settings.train, **choice.changes}.keys() - _SUITS_ANY_NETWORK - _names(TextSettings)
-    )
+    for_any = {*_SUITS_ANY_NETWORK, *_names(TextSettings)}
+    for_bert = {*settings.train, *choice.changes} - for_any
     named = choice.variants or settings.variants or choice.encoder or settings.encoder
     return not (named or choice.head or choice.recipe or settings.recipe or for_bert)
 

@@ -1,4 +1,4 @@
-"""When the starter model takes part in a training run: as the encoder, or as the champion to beat."""
+"""When the starter takes part in a training run: as the encoder, or as the champion to beat."""
 
 from dataclasses import replace
 

@@ -144,11 +144,14 @@ class _Planner:
         options, arm_name = self.options, str(place[ARM])
         asked = self._variant(place, {}, None).encoder
         substitute = options.substitutes.get(arm_name) or options.substitutes.get(asked or "")
+        tuning = self.study.tune or {"": {}}
         tries: dict[str, list[Run]] = {}
-        for name, tuned in (self.study.tune or {"": {}}).items():
+        for name, tuned in tuning.items():
             runs = list(self._runs(place, name, tuned, substitute))
             if all(runs[0].id != earlier[0].id for earlier in tries.values()):
                 tries[name] = runs
+        if len(tries) == 1 and self.study.tune:  # Nothing that is tuned reaches this row.
+            tries = {"": list(self._runs(place, "", next(iter(tuning.values())), substitute))}
         return Row(place, tries, asked)
 
     def _runs(

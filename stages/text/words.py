@@ -13,7 +13,7 @@ _CHINESE_RUN_OR_WORD = re.compile(r"([\u4e00-\u9fff]+)|([^\W\u4e00-\u9fff]+(?:'[
 
 def split_words(text: str) -> list[str]:
     """A mark is a word too. A text with no Chinese in it does not load jieba."""
-    words = []
+    words: list[str] = []
     for chinese, other in _CHINESE_RUN_OR_WORD.findall(text):
         words += shared_segmenter().lcut(chinese) if chinese else [other]
     return words

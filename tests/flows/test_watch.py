@@ -32,13 +32,14 @@ def test_nights_of_a_watched_topic(cli, workspace, site, tmp_path, prefect):
         cli("import", write_csv(tmp_path / f"{len(rows)}.csv", rows), "--label-set", "m")
 
     first = cli("run", "--json").json
-    assert "no champion" in first["decisions"][0]
+    assert first["champion"].startswith("starter#") and first["report"]
     assert "There is no champion" in cli("status").out
 
     label(ROWS[:300])
     second = cli("run", "--json").json
     assert second["champion"] == "weibo-mood-m/1" and second["report"]
-    assert cli("sql", "SELECT count(*) AS n FROM predictions", "--json").json == [{"n": 100}]
+    by_model = cli("sql", "SELECT count(*) AS n FROM predictions GROUP BY model", "--json").json
+    assert by_model == [{"n": 100}] * 2
 
     label(ROWS[300:340])
     third = cli("run", "--json")

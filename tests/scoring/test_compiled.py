@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from samples import LEARNS_QUICKLY, examples_of, make_rows
 
-from weibo_mood.stages.models import int8, saved
+from weibo_mood.stages.models import compiled, saved
 from weibo_mood.stages.models.recipes import Recipe
 from weibo_mood.stages.models.variants import VARIANTS
 from weibo_mood.stages.scoring.scorer import Scorer
@@ -55,8 +55,10 @@ def test_in_int8_a_text_scores_alike_in_any_batch(quantised):
 
 
 def test_int8_that_harms_dev_is_not_used(tmp_path, tiny_encoder, monkeypatch):
-    steps = int8._steps
-    monkeypatch.setattr(int8, "_steps", lambda *given: steps(*given) * 1e-3)  # It clips all.
+    def ruin(graph, weights, ranges):
+        weights["encoder.words.weight"] = weights["encoder.words.weight"][::-1]
+
+    monkeypatch.setattr(compiled, "quantise", ruin)
     scorer = train_as_if_large(tmp_path / "m", tiny_encoder)
     assert scorer.info.training["runtime"] == "OpenVINO"
     assert scorer.info.training["int8_macro_f1_lost"] > 0.003

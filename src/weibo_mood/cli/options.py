@@ -17,7 +17,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 Model = Annotated[
     str | None,
     typer.Option(
-        help="An alias, version, models:/ URI, folder or starter. Default: the champion, else the starter."
+        help="An alias, version, models:/ URI, folder or starter. Default: the champion."
     ),
 ]
 ModelLabelSet = Annotated[
