@@ -1,6 +1,6 @@
 """BERT over packed tokens. It gives transformers' outputs, and spends no work on padding."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -100,17 +100,20 @@ def attend_text_by_text(projected: Tensor, batch: Packed) -> Tensor:
     """[tokens, 3, heads, size] to [tokens, heads, size]. For a CPU, where calls are cheap."""
     # At these sizes the fp32 kernel's backward pass is three times as fast as the bf16 one's.
     with torch.autocast("cpu", enabled=False):
-        texts = projected.float().split(batch.lengths)
-        return torch.cat([_attend(text[None], None)[0] for text in texts])
+        # Parted before the split, so that the gradients are joined as plain rows.
+        parts = (part.float().split(batch.lengths) for part in projected.flatten(2).unbind(1))
+        shape = (1, -1, *projected.shape[2:])
+        texts = ([part.view(shape) for part in text] for text in zip(*parts, strict=True))
+        return torch.cat([_attend(text, None).squeeze(0) for text in texts])
 
 
 def attend_padded(projected: Tensor, batch: Batch) -> Tensor:
     """The same in one call, for an accelerator or a compiled graph."""
-    return batch.pack(_attend(batch.pad(projected), batch.attention_mask))
+    return batch.pack(_attend(batch.pad(projected).unbind(2), batch.attention_mask))
 
 
-def _attend(projected: Tensor, mask: Tensor | None) -> Tensor:
-    query, key, value = (part.transpose(1, 2) for part in projected.unbind(2))
+def _attend(parts: Sequence[Tensor], mask: Tensor | None) -> Tensor:
+    query, key, value = (part.transpose(1, 2) for part in parts)
     return functional.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2)
 
 

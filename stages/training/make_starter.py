@@ -1,6 +1,6 @@
 """From the data files to the starter's teacher, the starter and their scores.
 
-    python -m weibo_mood.stages.training.make_starter DATA OUT [--teacher-recipe best]
+    python -m weibo_mood.stages.training.make_starter DATA OUT [--teacher-recipe R] [--pool N]
 
 It needs no Prefect, MLflow or DuckDB. Each step keeps its output, so after a kill it goes on.
 """
@@ -17,14 +17,16 @@ from weibo_mood.stages.models.saved import SCORES
 from weibo_mood.stages.models.starter import NEW_STUDENT, STARTER, STARTER_LABEL_SET
 from weibo_mood.stages.models.variants import STUDENT, VARIANTS
 from weibo_mood.stages.scoring.scorer import Scorer
+from weibo_mood.stages.text.prepare import prepare
 from weibo_mood.stages.training.fit import fit
 from weibo_mood.stages.training.public_files import keys_of, read_examples, read_split, without
+from weibo_mood.text_settings import TextSettings
 
 LABELLED = ("smp2020-usual", "smp2020-virus")
 UNLABELLED = "weibo-unlabelled"
 
 
-def make_starter(data: Path, out: Path, teacher_recipe: str = "default") -> None:
+def make_starter(data: Path, out: Path, teacher_recipe: str, pool: int | None) -> None:
     examples = read_examples(data, LABELLED, STARTER_LABEL_SET)
     if not (out / "teacher").exists():
         bert = replace(VARIANTS["bert"], recipe=RECIPES[teacher_recipe])
@@ -34,10 +36,11 @@ def make_starter(data: Path, out: Path, teacher_recipe: str = "default") -> None
     if not (out / STARTER).exists():
         splits = (examples.train, examples.dev, examples.test)
         labelled = keys_of(text for split in splits for text in split.texts)
-        pool = without(read_split(data, UNLABELLED, "all"), labelled).texts
+        unlabelled = without(read_split(data, UNLABELLED, "all"), labelled).texts
         student = replace(VARIANTS[STUDENT], name=STARTER, encoder=NEW_STUDENT, teacher="bert")
         student = replace(student, recipe=RECIPES["distil"])
-        fit(student, replace(examples, unlabelled=pool), out / STARTER, out / "starter.pt", teacher)
+        taught = replace(examples, unlabelled=_shortest(unlabelled, pool))
+        fit(student, taught, out / STARTER, out / "starter.pt", teacher)
 
     usual = read_examples(data, LABELLED[:1], STARTER_LABEL_SET)
     for scorer in (teacher, Scorer(out / STARTER, STARTER)):
@@ -53,10 +56,17 @@ def make_starter(data: Path, out: Path, teacher_recipe: str = "default") -> None
             )
 
 
+def _shortest(texts: list[str], count: int | None) -> list[str]:
+    """The teacher's time goes by the token, so short texts give the most answers for it."""
+    lengths = {raw: len(prepare(raw, TextSettings()).text) for raw in texts}
+    return sorted(filter(lengths.get, texts), key=lengths.__getitem__)[:count]
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder of <set>/<split>.csv.gz files")
     parser.add_argument("out", type=Path)
     parser.add_argument("--teacher-recipe", choices=RECIPES, default="default")
+    parser.add_argument("--pool", type=int, help="use only this many unlabelled texts")
     log_to_stderr()
     make_starter(**vars(parser.parse_args()))
