@@ -1,4 +1,4 @@
-"""Speed and memory of `weibo-mood import`, through the command, start-up included.
+"""Speed and memory of `weibo-mood import` and of the cleaning after it, start-up included.
 
 python benchmarks/files.py TEXTS.csv.gz [--rows 1000000] [--form csv --form xlsx ...]
 
@@ -14,10 +14,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
+import psutil
 import pyarrow as pa
 
 from weibo_mood.stages.ingest.options import ReadOptions
@@ -27,6 +29,12 @@ from weibo_mood.stages.ingest.writer import write_rows
 FORMS = ["csv", "gb18030", "export", "jsonl", "parquet", "xlsx"]
 LABELS = ["angry", "fear", "happy", "neutral", "sad", "surprise"]
 EXPORT_HEADER = ["id", "user_id", "微博正文", "转发数", "评论数", "点赞数", "发布时间"]
+CLEAN = """
+import sys
+from weibo_mood.stages.backlog import TextSettings, Warehouse, clean_backlog
+from weibo_mood.workspace import Workspace
+assert clean_backlog(Warehouse(Workspace.at(sys.argv[1])), TextSettings())
+"""
 
 
 def labelled_rows(texts, rows):
@@ -67,6 +75,19 @@ def timed_import(path, home):
     return time.perf_counter() - start, peak, json.loads(output)[0]
 
 
+def timed_cleaning(home):
+    """Seconds, and the peak MiB of it and its workers together."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen([sys.executable, "-c", CLEAN, home])
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
+        time.sleep(0.1)
+    if process.returncode:
+        sys.exit("Cleaning failed.")
+    return time.perf_counter() - start, peak / 2**20
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("texts", type=Path)
@@ -76,18 +97,20 @@ def main():
     texts = [
         t for batch in read_table(arguments.texts, ReadOptions()).batches() for t in batch.texts
     ]
-    print("| form | rows | seconds | rows/s | peak MiB | seconds, again |\n|" + "---|" * 6)
+    print("| form | rows | import, rows/s | peak MiB | again | with cleaning, rows/s | peak MiB |")
+    print("|" + "---|" * 7)
     for form in arguments.form or FORMS:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             path = write_input(folder, form, texts, arguments.rows)
             seconds, peak, first = timed_import(path, folder / "home")
             again, _, second = timed_import(path, folder / "home")
+            cleaning, its_peak = timed_cleaning(folder / "home")
         if (first["added"], second["added"]) != (arguments.rows, 0):
             sys.exit(f"{form}: {first['added']} rows were added, then {second['added']}.")
         print(
-            f"| {form} | {arguments.rows:,} | {seconds:.1f} | {arguments.rows / seconds:,.0f} "
-            f"| {peak:,.0f} | {again:.1f} |",
+            f"| {form} | {arguments.rows:,} | {arguments.rows / seconds:,.0f} | {peak:,.0f} "
+            f"| {again:.1f} s | {arguments.rows / (seconds + cleaning):,.0f} | {its_peak:,.0f} |",
             flush=True,
         )
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from weibo_mood.errors import InputError
-from weibo_mood.stages.models.hub import is_download
 from weibo_mood.stages.models.saved import is_small, read_info
 from weibo_mood.stages.models.starter import STARTER
-from weibo_mood.stages.models.variants import STUDENT, Variant
+from weibo_mood.stages.models.variants import STUDENT
 from weibo_mood.stages.plan import Choice
 from weibo_mood.stages.registry.address import may_have_models
 from weibo_mood.stages.registry.lookup import find_model, open_registry
@@ -44,7 +43,7 @@ def distilling(
     """What `distill` trains. The teacher is by default the champion, or the one that taught it."""
     found = find_model(workspace, teacher, label_set)
     info = read_info(found.folder)
-    if not teacher and info.variant.name == STUDENT and info.variant.teacher:
+    if not teacher and info.variant.name.startswith(STUDENT) and info.variant.teacher:
         return distilling(workspace, label_set, info.variant.teacher, choice)
     if not teacher and is_small(info):
         raise InputError(
@@ -57,9 +56,3 @@ def distilling(
         STARTER if teacher == STARTER else str(found.folder) if "#" in found.name else found.name
     )
     return replace(choice or Choice(), variants=[STUDENT], recipe="distil", teacher=reference)
-
-
-def downloads(variants: Sequence[Variant]) -> list[str]:
-    """The encoders of these variants that come from the hub or a folder of its form."""
-    named = {member.encoder for variant in variants for member in variant.members or [variant]}
-    return sorted(name for name in named if name and is_download(name))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from weibo_mood.errors import NoModelError, WeiboMoodError
-from weibo_mood.flows.defaults import downloads
+from weibo_mood.flows.downloads import downloads
 from weibo_mood.flows.servers import running_servers
 from weibo_mood.flows.status import ROOM_TO_TRAIN
 from weibo_mood.flows.up import free_port

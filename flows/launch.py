@@ -4,19 +4,20 @@ anything in the workspace changes."""
 from collections import Counter
 from pathlib import Path
 
-from weibo_mood.errors import InputError, WeiboMoodError
-from weibo_mood.flows.defaults import distilling, downloads, label_set_to_train
+from weibo_mood.errors import InputError
+from weibo_mood.flows.defaults import distilling, label_set_to_train
+from weibo_mood.flows.downloads import fetch_encoders
 from weibo_mood.flows.outcome import Outcome, Request
 from weibo_mood.flows.session import prefect_session
 from weibo_mood.progress import log
 from weibo_mood.settings import Settings, load_settings
 from weibo_mood.stages.ingest.importer import import_files
 from weibo_mood.stages.ingest.reader import read_table
-from weibo_mood.stages.models.hub import locate
 from weibo_mood.stages.models.saved import read_info
 from weibo_mood.stages.models.variants import BASELINE
-from weibo_mood.stages.plan import Choice, leaves_the_model_open, plan_variants
+from weibo_mood.stages.plan import Choice, plan_variants
 from weibo_mood.stages.registry.lookup import find_model
+from weibo_mood.stages.starter_rules import may_start_from_the_starter
 from weibo_mood.stages.training.data import untrainable
 from weibo_mood.warehouse.examples import label_counts, label_sets
 from weibo_mood.warehouse.query import dataset_summaries
@@ -125,21 +126,7 @@ def _stored_texts(warehouse: Warehouse, label_set: str | None) -> list[str]:
 
 
 def _fetch_encoders(settings: Settings, choice: Choice, sample: list[str]) -> None:
-    """Say at once if an encoder can't be had. Stop only if nothing that was asked for is left."""
-    if leaves_the_model_open(settings, choice):
-        return  # It may well be the starter, which needs no download.
-    encoders = downloads(plan_variants(settings, choice, sample))
-    failures = []
-    for encoder in encoders:
-        try:
-            locate(encoder)
-        except WeiboMoodError as error:
-            failures.append(error)
-    if (
-        failures
-        and len(failures) == len(encoders)
-        and BASELINE not in (choice.variants or settings.variants)
-    ):
-        raise failures[0]
-    for failure in failures:
-        log.warning("%s", failure)
+    if may_start_from_the_starter(settings, choice, sample):
+        return  # It needs no download.
+    asked_for_baseline = BASELINE in (choice.variants or settings.variants or [])
+    fetch_encoders(plan_variants(settings, choice, sample)[0 if asked_for_baseline else 1 :])

@@ -57,11 +57,9 @@ def run(home: str, request: Request | None = None, train_deployment: str | None 
             if not asked and (waiting := tasks.reason_to_wait(workspace, settings, name, drifted)):
                 outcome.add(waiting)
                 if settings.retrain.distill and not waiting.attention:
-                    _distill(workspace, name, outcome)
-            elif train_deployment:
-                outcome.add(train_remotely(workspace, train_deployment, name, request.choice))
+                    _distill(workspace, name, train_deployment, outcome)
             else:
-                _train(workspace, name, request.choice, outcome)
+                _train(workspace, name, request.choice, train_deployment, outcome)
 
         label_set = given[-1] if given else label_set
         _score_and_report(workspace, settings, request, label_set, datasets, outcome)
@@ -111,7 +109,12 @@ def _measure_drift(
     ]
 
 
-def _train(workspace: Workspace, label_set: str, choice: Choice, outcome: Outcome) -> None:
+def _train(
+    workspace: Workspace, label_set: str, choice: Choice, deployment: str | None, outcome: Outcome
+) -> None:
+    if deployment:
+        outcome.add(train_remotely(workspace, deployment, label_set, choice))
+        return
     state = train(str(workspace.home), label_set, choice=choice, return_state=True)
     result = state.result(raise_on_failure=False)
     if isinstance(result, IncompleteError):
@@ -120,13 +123,15 @@ def _train(workspace: Workspace, label_set: str, choice: Choice, outcome: Outcom
         outcome.add(trained)
 
 
-def _distill(workspace: Workspace, label_set: str, outcome: Outcome) -> None:
+def _distill(
+    workspace: Workspace, label_set: str, deployment: str | None, outcome: Outcome
+) -> None:
     try:
         choice = distilling(workspace, label_set)
     except InputError as error:
         outcome.attention.append(f"Nothing was distilled. {error}")
     else:
-        _train(workspace, label_set, choice, outcome)
+        _train(workspace, label_set, choice, deployment, outcome)
 
 
 def _score_and_report(

@@ -3,11 +3,12 @@
 from weibo_mood.crawlers.api import CrawlSummary, crawl_search
 from weibo_mood.flows.outcome import Outcome, Request
 from weibo_mood.flows.steps import step
-from weibo_mood.flows.story import pin, plain, tally, tell
+from weibo_mood.flows.story import pin, tally, tell
 from weibo_mood.settings import Settings, Topic
 from weibo_mood.stages.backlog import clean_backlog, score_backlog
 from weibo_mood.stages.ingest.importer import ImportResult, import_files
 from weibo_mood.stages.labels.check import check_imported
+from weibo_mood.stages.markdown import plain
 from weibo_mood.stages.registry.lookup import FoundModel
 from weibo_mood.stages.registry.versions import Registry
 from weibo_mood.stages.report.build import ReportResult, write_report

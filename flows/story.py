@@ -1,9 +1,7 @@
 """What a run's page in the Prefect UI shows: our log lines, and an artifact for each stage."""
 
-import html
 import logging
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 
 from prefect import get_run_logger
@@ -11,8 +9,7 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.exceptions import MissingContextError
 
 from weibo_mood.progress import log
-
-_MARKDOWN = re.compile(r"[\\`*_\[\]|#!~]")
+from weibo_mood.stages.markdown import plain
 
 
 class _ToCurrentRun(logging.Handler):
@@ -39,13 +36,3 @@ def pin(stage: str, *markdown: str) -> None:
 
 def tally(rows: Mapping[str, int]) -> str:
     return "; ".join(f"{count:,} {what}" for what, count in rows.items())
-
-
-def plain(text: str) -> str:
-    """File names, keywords and labels are users' text, never markup."""
-    return _MARKDOWN.sub(r"\\\g<0>", html.escape(text, quote=False)).replace("\n", " ")
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *([plain(cell) for cell in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -8,9 +8,10 @@ from weibo_mood.errors import InputError
 from weibo_mood.flows.outcome import COMPARISON_HEADER, Outcome, Problem, TrainedModel, comparison
 from weibo_mood.flows.servers import mlflow_ui
 from weibo_mood.flows.steps import step
-from weibo_mood.flows.story import pin, plain, table, tally, tell
+from weibo_mood.flows.story import pin, tally, tell
 from weibo_mood.settings import Settings
 from weibo_mood.stages.evaluation.evaluate import evaluate_new_model
+from weibo_mood.stages.markdown import plain, table
 from weibo_mood.stages.models.saved import SCORES, read_scores
 from weibo_mood.stages.models.starter import STARTER
 from weibo_mood.stages.models.variants import Variant
@@ -59,7 +60,10 @@ def recall(workspace: Workspace, version: Version) -> Snapshot:
 
 def plan(workspace: Workspace, settings: Settings, choice: Choice, data: Snapshot) -> list[Variant]:
     examples = _examples(workspace, data)
-    choice = with_default_encoder(settings, choice, examples)
+    registry = Registry(workspace)
+    champion = registry.champion(data.label_set)
+    folder = registry.folder(champion) if champion else None
+    choice = with_default_encoder(settings, choice, examples, folder)
     return plan_variants(settings, choice, examples.train.texts)
 
 
@@ -130,7 +134,8 @@ def gate(
     def versions() -> list[Version]:
         return [registry.resolve(str(number), data.label_set) for number in is_new]
 
-    decision = hold_contest(registry, versions(), _examples(workspace, data).test, settings.gate)
+    trained_here = [version for version in versions() if version.tags["variant"] != STARTER]
+    decision = hold_contest(registry, trained_here, _examples(workspace, data).test, settings.gate)
     ui = mlflow_ui(workspace, settings.servers.mlflow_port)
     models = [_summary(registry, version, is_new[version.number], ui) for version in versions()]
     links = [f"[{model.variant} in MLflow]({model.run_url})" for model in models]
@@ -166,7 +171,7 @@ def _evaluate(workspace: Workspace, data: Snapshot, model_id: str) -> None:
 
 def _examples(workspace: Workspace, data: Snapshot) -> Examples:
     splits = {name: Split(*rows) for name, rows in read_snapshot(workspace, data.digest).items()}
-    return Examples(data.label_set, **splits)
+    return Examples(data.label_set, splits["train"], splits["dev"], splits["test"])
 
 
 def _summary(registry: Registry, version: Version, is_new: bool, ui: str) -> TrainedModel:

@@ -7,11 +7,10 @@ from dataclasses import asdict
 import numpy as np
 import pyarrow as pa
 
-from weibo_mood.keys import digest
 from weibo_mood.progress import progress
 from weibo_mood.stages.models.saved import Advance, is_small
 from weibo_mood.stages.scoring.scorer import Scorer
-from weibo_mood.stages.text.prepare import prepare
+from weibo_mood.stages.text.in_bulk import prepare_all, workers_for
 from weibo_mood.text_settings import TextSettings
 from weibo_mood.warehouse import derived
 from weibo_mood.warehouse.schemas import TABLES
@@ -29,16 +28,10 @@ def clean_backlog(warehouse: Warehouse, settings: TextSettings) -> int:
         derived.uncleaned(warehouse, method, _ROWS_PER_CLEANING_BATCH) as backlog,
         progress("Cleaning", backlog.rows) as advance,
     ):
+        workers = workers_for(backlog.rows, settings)
         for batch in backlog.batches:
-            prepared = [prepare(raw, settings) for raw in batch["text"].to_pylist()]
-            rows = {
-                "text_id": batch["text_id"],
-                "clean_text": [row.text or None for row in prepared],
-                "digest": [digest(row.text) if row.text else None for row in prepared],
-                "cut": [row.cut for row in prepared],
-                "dropped": [row.dropped for row in prepared],
-            }
-            derived.add_derived(warehouse, "clean", pa.table(rows, TABLES["clean"]))
+            rows = prepare_all(batch["text"].to_pylist(), settings, workers)
+            derived.add_derived(warehouse, "clean", rows.add_column(0, "text_id", batch["text_id"]))
             advance(len(batch))
         return backlog.rows
 

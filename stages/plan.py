@@ -35,6 +35,7 @@ from weibo_mood.text_settings import TextSettings
 T = TypeVar("T")
 
 DEFAULT_VARIANT = "bert-textcnn"
+OF_THE_MACHINE = ("device", "precision", "checkpoint_seconds")
 _SUITS_ANY_NETWORK = {"epochs", "min_steps", "seed", "seeds", "checkpoint_seconds", "balance"}
 # These say how hard to try. Their rates are BERT's, which would teach a small encoder nothing.
 _LEVELS_OF_EFFORT = ("default", "quick", "best")
@@ -73,6 +74,10 @@ def plan_variant(
     settings: Settings, name: str, choice: Choice, texts: Sequence[str] = ()
 ) -> Variant:
     """`name` may join several with +, for an ensemble. `texts` are some of the training texts."""
+    if choice.teacher:  # The workspace's encoder and rates are meant for the teacher's kind.
+        kept = {*OF_THE_MACHINE, *_names(TextSettings), "seed", "pool_size", "softness"}
+        train = {key: value for key, value in settings.train.items() if key in kept}
+        settings = settings.model_copy(update={"encoder": None, "train": train})
     planned = [_plan_row(settings, part, choice, texts) for part in name.split("+")]
     members = [
         replace(member, recipe=replace(member.recipe, seeds=1, seed=member.recipe.seed + n))

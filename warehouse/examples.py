@@ -92,9 +92,11 @@ def recall_snapshot(
     return Snapshot(label_set, datasets, digest, rows, taken_at=None)
 
 
-def read_snapshot(workspace: Workspace, digest: str) -> dict[str, tuple[list[str], list[str]]]:
+def read_snapshot(
+    workspace: Workspace, digest: str, weak: bool = True
+) -> dict[str, tuple[list[str], list[str]]]:
     """Each split's raw texts and labels, less any text that has since been removed.
-    A text that emoticons labelled comes without them."""
+    A text that emoticons labelled comes without them, or with `weak` off, not at all."""
     path = _path(workspace, digest)
     if not path.exists():
         raise InputError(f"{workspace.home} has no data with the digest {digest}. Check --home.")
@@ -104,7 +106,9 @@ def read_snapshot(workspace: Workspace, digest: str) -> dict[str, tuple[list[str
         connection.register("chosen", chosen.append_column("place", pa.array(range(len(chosen)))))
         rows = connection.execute(
             "SELECT chosen.split, as_learnt(text, origin), label "
-            "FROM chosen JOIN stored.texts USING (text_id) ORDER BY place"
+            "FROM chosen JOIN stored.texts USING (text_id) "
+            "WHERE ? OR origin IS DISTINCT FROM 'emoticon' ORDER BY place",
+            [weak],
         ).fetchall()
     splits: dict[str, tuple[list[str], list[str]]] = {split: ([], []) for split in _SPLITS}
     for split, text, label in rows:

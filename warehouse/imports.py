@@ -85,7 +85,7 @@ def label_sets_of(connection: Connection, dataset: str) -> list[str]:
     found = connection.execute(
         """SELECT label_set FROM stored.labels
         SEMI JOIN (FROM stored.texts WHERE dataset = ?) USING (text_id)
-        GROUP BY ALL ORDER BY max(labelled_at) DESC""",
+        WHERE origin <> 'emoticon' GROUP BY ALL ORDER BY max(labelled_at) DESC""",
         [dataset],
     )
     return [name for (name,) in found.fetchall()]

@@ -15,6 +15,7 @@ from weibo_mood.keys import text_key
 from weibo_mood.stages.evaluation.metrics import score_answers
 from weibo_mood.stages.ingest.writer import write_table
 from weibo_mood.stages.models.saved import SCORES
+from weibo_mood.stages.scoring.polarity import POLARITY_OF
 from weibo_mood.stages.scoring.scorer import Scorer
 from weibo_mood.stages.text.prepare import prepare
 from weibo_mood.stages.training.data import Examples, Split
@@ -71,6 +72,8 @@ def evaluate_rows(
 ) -> dict[str, Any]:
     """Metrics on a user's rows, with counts of the unlabelled ones and of those already learnt."""
     spelling = {label.casefold(): label for label in scorer.labels}
+    if scorer.labels != scorer.info.labels:  # Its answers are folded, so the truth is too.
+        spelling |= POLARITY_OF
     rows = [
         (text, spelling.get(label.casefold(), label))
         for text, label in zip(texts, labels, strict=True)

@@ -10,7 +10,7 @@ from weibo_mood.stages.evaluation.confidence import measure_confidence
 from weibo_mood.stages.scoring.scorer import Scorer
 
 RESAMPLES = 1000
-_PER_CLASS = {"precision": counts.precision, "recall": counts.recall, "f1": counts.f1}
+PER_CLASS = {"precision": counts.precision, "recall": counts.recall, "f1": counts.f1}
 
 
 def score_answers(
@@ -42,7 +42,7 @@ def measure(
     per_class = {
         label: {"rows": int(rows)} for label, rows in zip(labels, support[0], strict=True) if rows
     }
-    for name, metric in _PER_CLASS.items():
+    for name, metric in PER_CLASS.items():
         values = metric(stack)
         metrics |= _with_interval(f"macro_{name}", counts.macro(values, stack))
         for label, row in per_class.items():

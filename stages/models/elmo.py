@@ -9,8 +9,7 @@ from torch.nn import functional
 
 from weibo_mood.stages.models.dropout import Dropout
 from weibo_mood.stages.models.packing import Batch
-from weibo_mood.stages.models.recurrent import Recurrent, reverse
-from weibo_mood.stages.models.recurrent_heads import recur
+from weibo_mood.stages.models.recurrent import Recurrent, recur, reverse
 
 
 class Elmo(nn.Module):

@@ -5,7 +5,7 @@ from pathlib import Path
 from weibo_mood.durable import new_folder, write_json
 from weibo_mood.errors import InputError, WeiboMoodError
 from weibo_mood.stages.models.saved import read_info
-from weibo_mood.stages.models.tokens import TOKENIZER
+from weibo_mood.stages.models.tokens import READS_WORDS, TOKENIZER
 
 _USAGE = '''"""python predict.py TEXT...   Needs onnxruntime, tokenizers and numpy."""
 
@@ -49,6 +49,11 @@ def export(folder: Path, out: Path) -> None:
     from weibo_mood.stages.models.tracing import write_standalone_graph
 
     network = Network.load(folder, info, pick_hardware("cpu", "fp32"))
+    if network.config.get(READS_WORDS):
+        raise InputError(
+            f"{info.variant.name} reads jieba's words, which no tokenizer file can find. Export "
+            "another version, or serve this one with `mlflow models serve`."
+        )
     tokenizer = network.tokens.tokenizer
     tokenizer.enable_padding(pad_id=network.config.get("pad_token_id") or 0)
     tokenizer.enable_truncation(network.tokens.budget)

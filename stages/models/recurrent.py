@@ -25,6 +25,14 @@ class Recurrent(nn.Module):
         return states * mask[..., None]
 
 
+def recur(layer: nn.Module, hidden: Tensor, mask: Tensor) -> Tensor:
+    """A CPU gains from bf16 here. A GPU's autocast may give cuDNN fp16, where gradients vanish."""
+    if hidden.device.type == "cpu":
+        return layer(hidden, mask)
+    with torch.autocast(hidden.device.type, enabled=False):
+        return layer(hidden.float(), mask)
+
+
 def reverse(hidden: Tensor, mask: Tensor) -> Tensor:
     """Each text's tokens in reverse order, with the padding still after them."""
     places = torch.arange(mask.shape[1], device=mask.device)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from weibo_mood.stages.models.recurrent import Recurrent
+from weibo_mood.stages.models.recurrent import Recurrent, recur
 
 _SIZE = 128  # Of each direction's state.
 
@@ -61,14 +61,6 @@ class BiGruAttention(BiGru):
 class BiLstmAttention(BiLstm):
     def new_pool(self, width: int) -> nn.Module:
         return _MeanOfSelfAttention(width)
-
-
-def recur(layer: nn.Module, hidden: Tensor, mask: Tensor) -> Tensor:
-    """A CPU gains from bf16 here. A GPU's autocast may give cuDNN fp16, where gradients vanish."""
-    if hidden.device.type == "cpu":
-        return layer(hidden, mask)
-    with torch.autocast(hidden.device.type, enabled=False):
-        return layer(hidden.float(), mask)
 
 
 def last_token(hidden: Tensor, mask: Tensor) -> Tensor:

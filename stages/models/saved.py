@@ -50,10 +50,11 @@ class ModelInfo:
 
 
 def save_model(
-    folder: Path, classifier: Trained, info: ModelInfo, learnt_keys: Sequence[int]
+    folder: Path, classifier: Trained, info: ModelInfo, learnt: Sequence[int], dev: Sequence[int]
 ) -> None:
     classifier.save(folder)
-    save_file({"keys": np.unique(np.array(learnt_keys, np.uint64))}, folder / _LEARNT)
+    keys = {"keys": [*learnt, *dev], "dev": dev}
+    save_file({k: np.unique(np.array(v, np.uint64)) for k, v in keys.items()}, folder / _LEARNT)
     write_info(folder, info)
 
 
@@ -93,6 +94,11 @@ def saved_encoder(name: str) -> Path | None:
 
 def read_learnt_keys(folder: Path) -> NDArray[np.uint64]:
     return load_file(folder / _LEARNT)["keys"]
+
+
+def read_dev_keys(folder: Path) -> NDArray[np.uint64]:
+    """Those of the learnt keys that it was chosen on. Format 1 does not tell them apart."""
+    return load_file(folder / _LEARNT)["dev"]
 
 
 def read_scores(folder: Path) -> dict[str, Any]:

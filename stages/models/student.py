@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from weibo_mood.stages.models.dropout import Dropout
 from weibo_mood.stages.models.packing import Batch
-from weibo_mood.stages.models.recurrent import Recurrent
+from weibo_mood.stages.models.recurrent import Recurrent, recur
 
 MODEL_TYPE = "weibo-mood-student"
 
@@ -51,7 +51,7 @@ class Student(nn.Module):
             )
         if not self.context:
             return hidden
-        return torch.cat([hidden, self.context(hidden, batch.mask)], 2)
+        return torch.cat([hidden, recur(self.context, hidden, batch.mask)], 2)
 
 
 def _shifted(values: Tensor, steps: int) -> Tensor:

@@ -54,14 +54,17 @@ def prune(workspace: Workspace, days: float, dry_run: bool = False) -> Pruned:
 def _losers(registry: Registry, cutoff: datetime) -> list[Version]:
     for label_set in registry.models():
         remember_aliases(registry, label_set)
-    return [
+    versions = [version for name in registry.models() for version in registry.versions(name)]
+    lost = [
         version
-        for label_set in registry.models()
-        for version in registry.versions(label_set)
+        for version in versions
         if version.tags.get("verdict") in _LOST
         and "had_alias" not in version.tags
         and version.created <= cutoff
     ]
+    # A student that stays is distilled again from its teacher.
+    teachers = {v.record["variant"].get("teacher") for v in versions if v not in lost}
+    return [version for version in lost if version.name not in teachers]
 
 
 def _delete(registry: Registry, versions: list[Version]) -> None:

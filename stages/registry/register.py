@@ -21,6 +21,7 @@ from mlflow.types import ColSpec, Schema
 
 from weibo_mood.stages.evaluation.evaluate import WORST_ERRORS
 from weibo_mood.stages.models.starter import STARTER_FOLDER
+from weibo_mood.stages.models.variants import WORD_SVM_HEAD, Variant
 from weibo_mood.stages.registry.address import PREFIX, team_server
 from weibo_mood.stages.registry.versions import Registry, Version
 from weibo_mood.stages.scoring.scorer import Scorer
@@ -157,7 +158,7 @@ def _log_model(scorer: Scorer, code: Path) -> Any:
         Schema([ColSpec("string")]),
         Schema([ColSpec("string", "mood"), *(ColSpec("double", name) for name in numbers)]),
     )
-    needs = [*_SCORING_NEEDS, *(_NETWORKS_NEED if scorer.info.variant.is_network else [])]
+    needs = sorted(libraries_for(scorer.info.variant))
     return mlflow.pyfunc.log_model(
         name=scorer.info.variant.name,
         python_model=str(Path(__file__).with_name("served_model.py")),
@@ -167,6 +168,16 @@ def _log_model(scorer: Scorer, code: Path) -> Any:
         input_example=["今天真开心"],
         pip_requirements=[f"{name}=={installed(name).partition('+')[0]}" for name in needs],
     )
+
+
+def libraries_for(variant: Variant) -> set[str]:
+    return {
+        *_SCORING_NEEDS,
+        *(_NETWORKS_NEED if variant.is_network or variant.text.core_sentences else []),
+        *(["tokenizers"] if variant.head == WORD_SVM_HEAD else []),
+        *(["symspellpy"] if variant.text.fix_spelling else []),
+        *(name for member in variant.members for name in libraries_for(member)),
+    }
 
 
 @contextmanager

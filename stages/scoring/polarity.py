@@ -13,15 +13,14 @@ POLARITIES = {
     "neutral": "none surprise 中性 无情绪 惊讶",
     "positive": "happy happiness joy like 开心 喜悦 喜爱 正面 积极",
 }
+POLARITY_OF = {mood: name for name, moods in POLARITIES.items() for mood in (name, *moods.split())}
 
 
 def folding(labels: Sequence[str]) -> NDArray[np.float32]:
     """[labels, polarities], with a 1 where a label belongs."""
-    kinds = [[name, *moods.split()] for name, moods in POLARITIES.items()]
-    matrix = np.array([[label in kind for kind in kinds] for label in labels], np.float32)
-    if unknown := [label for label, row in zip(labels, matrix, strict=True) if not row.any()]:
+    if unknown := [label for label in labels if label not in POLARITY_OF]:
         raise InputError(
             f"Whether {', '.join(unknown)} is positive or negative is not known. "
             "Leave out --labels, and add up the p_ columns as you need."
         )
-    return matrix
+    return np.array([[POLARITY_OF[label] == p for p in POLARITIES] for label in labels], np.float32)

@@ -66,6 +66,8 @@ def _judge(
     # A model that never began to learn says nothing of its design, for the claim or against it.
     if failed := [row.name for row in rows if results.collapses(row)]:
         outcome, why = UNDECIDED, f"a run of {failed[0]} learnt nothing"
+    elif partly := [row.name for row in rows if row.name in results.less_tuned]:
+        outcome, why = UNDECIDED, f"{partly[0]} has not had all its tries"
     elif all(first.first.id == second.first.id for first, second in pairs):
         outcome, why = UNDECIDED, "both sides ran the same model"
     remarks = [

@@ -108,10 +108,10 @@ def digest_of(portion: Portion, with_unlabelled: bool) -> str:
 
 
 @lru_cache(maxsize=8)
-def _split(source: Source) -> tuple[Rows, Rows, Rows]:
+def _split(source: Source, weak: bool = True) -> tuple[Rows, Rows, Rows]:
     data, folder = source.data, Path(source.folder)
     if data.datasets:
-        stored = read_snapshot(Workspace(folder), source.version)
+        stored = read_snapshot(Workspace(folder), source.version, weak)
         train, dev, test = (_chosen(rows_of(Split(*rows)), source) for rows in stored.values())
         return train, dev, test
     log.info("Preparing %s.", source.label_set)
@@ -138,7 +138,8 @@ def _split(source: Source) -> tuple[Rows, Rows, Rows]:
 
 @lru_cache(maxsize=8)
 def _pooled(source: Source) -> Rows:
-    return splits.distinct([row for part in _split(source) for row in part], set())
+    """Any row may be tested, so none has a weak label."""
+    return splits.distinct([row for part in _split(source, weak=False) for row in part], set())
 
 
 def _chosen(rows: Rows, source: Source) -> Rows:

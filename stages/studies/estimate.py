@@ -4,6 +4,7 @@ import json
 import math
 import re
 import time
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from statistics import fmean, median
@@ -29,7 +30,10 @@ class Estimator:
         self._trials = list(trials.newest_first())
 
     def seconds(self, run: Run) -> float:
-        alike = (trial for trial in self._trials if trial.encoder == run.variant.encoder)
+        if run.variant.members:
+            return sum(self.seconds(replace(run, variant=each)) for each in run.variant.members)
+        kind = run.variant.encoder or run.variant.head
+        alike = (trial for trial in self._trials if trial.encoder == kind)
         paces = [trial.seconds / trial.work for trial in islice(alike, _RUNS_TO_GO_BY)]
         if paces:
             return work(run) * median(paces)

@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from weibo_mood.durable import replacing
 from weibo_mood.stages.evaluation.fonts import chinese_font
@@ -26,7 +27,7 @@ def draw(study: Study, results: Results, folder: Path) -> dict[str, Path]:
     """Each picture's file, by its title."""
     block = results.block
     style: dict[Any, Any] = {
-        "axes.prop_cycle": matplotlib.cycler(color=_COLOURS),
+        "axes.prop_cycle": cycler(color=_COLOURS),
         "axes.spines.right": False,
         "axes.spines.top": False,
         "figure.constrained_layout.use": True,

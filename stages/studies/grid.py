@@ -8,8 +8,9 @@ from typing import Any
 
 from weibo_mood.errors import InputError
 from weibo_mood.settings import Settings
+from weibo_mood.stages.models.hub import is_download
 from weibo_mood.stages.models.recipes import Recipe
-from weibo_mood.stages.models.variants import Variant
+from weibo_mood.stages.models.variants import VARIANTS, Variant
 from weibo_mood.stages.plan import Choice, model_id, plan_variant
 from weibo_mood.stages.studies.data import Portion, Source, digest_of, examples_of
 from weibo_mood.stages.studies.design import ARM, SHARE, Changes, Metric, Place, Study, Table
@@ -165,7 +166,9 @@ class _Planner:
             portion = self._portion(float(place.get(SHARE, 1)), repeat if folds else 0)
             which = f"fold {repeat + 1}" if folds else f"seed {seed}"
             name = ", ".join(filter(None, [self.data_name, place_name(place), try_name, which]))
-            identity = model_id(variant, digest_of(portion, variant.reads_unlabelled))
+            # Two arms that come to the same model share its runs.
+            nameless = replace(variant, name="run")
+            identity = model_id(nameless, digest_of(portion, variant.reads_unlabelled))
             yield Run(identity, name, variant, portion)
 
     def _portion(self, share: float, fold: int) -> Portion:
@@ -179,10 +182,16 @@ class _Planner:
         changes = self.study.changes | arm.changes | self.table.changes | tuned
         for axis, value in place.items():
             changes |= self._changes_at(axis, value)
-        changes |= self.options.changes | last
+        name, for_all = arm.variant or str(place[ARM]), dict(self.options.changes)
+        encoder = (
+            substitute or arm.encoder or (VARIANTS[name].encoder if name in VARIANTS else None)
+        )
+        if encoder and not is_download(encoder):
+            for_all.pop("depth", None)  # It is meant to cut the large encoders down.
+        changes |= for_all | last
         choice = Choice([], substitute or arm.encoder, arm.recipe, changes, arm.head)
         texts = examples_of(self._portion(1.0, 0)).train.texts[:_TEXTS_TO_TELL_THE_LANGUAGE]
-        variant = plan_variant(self.settings, arm.variant or str(place[ARM]), choice, texts)
+        variant = plan_variant(self.settings, name, choice, texts)
         unread = {name: getattr(Recipe(), name) for name in _UNREAD.get(variant.recipe.noise, ())}
         return replace(variant, recipe=replace(variant.recipe, **unread))
 

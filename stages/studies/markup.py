@@ -1,8 +1,6 @@
 """One table as Markdown, LaTeX and CSV. Users' labels and texts stay text in each."""
 
-import html
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +9,8 @@ import pyarrow as pa
 
 from weibo_mood.durable import replacing
 from weibo_mood.stages.ingest.writer import write_rows
+from weibo_mood.stages.markdown import plain, table
 
-_MARKDOWN = re.compile(r"[\\`*\[\]|#!~$]|(?<!\w)_+|_+(?!\w)")
 _LATEX = str.maketrans(
     {
         **{mark: f"\\{mark}" for mark in "&%$#_{}"},
@@ -46,19 +44,8 @@ class Listing:
         return [[line.get(column, "") for column in header] for line in self.shown]
 
 
-def plain(text: str) -> str:
-    """The text as Markdown, on one line."""
-    escaped = html.escape(" ".join(text.split()), quote=False)
-    return _MARKDOWN.sub(lambda marks: "".join(f"\\{mark}" for mark in marks[0]), escaped)
-
-
-def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [map(plain, header), ["---"] * len(header), *(map(plain, row) for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
 def markdown(listing: Listing) -> str:
-    parts = [f"### {plain(listing.title)}", markdown_table(listing.header, listing.lines)]
+    parts = [f"### {plain(listing.title)}", table(listing.header, listing.lines)]
     return "\n\n".join([*parts, *map(plain, listing.notes)])
 
 

@@ -44,7 +44,11 @@ def narrowed(study: Study, options: Options) -> dict[str, Table]:
                 f"rows. Choose among them with --only {clash[0]}=VALUE, or leave the table out."
             )
         vary: dict[str, Any] = {
-            axis: {value: values[value] for value in kept(axis, list(values))}
+            axis: {
+                value: changes
+                for value, changes in values.items()
+                if kept(axis, [value]) or value == baseline.get(axis)
+            }
             if isinstance(values, dict)
             else kept(axis, values)
             for axis, values in table.vary.items()

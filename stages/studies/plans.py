@@ -8,8 +8,10 @@ from pathlib import Path
 from weibo_mood.errors import InputError
 from weibo_mood.settings import Settings, load_settings
 from weibo_mood.stages.backlog import clean_backlog
+from weibo_mood.stages.ingest.naming import check_datasets
+from weibo_mood.stages.models.recipes import Recipe
 from weibo_mood.stages.models.variants import BASELINE
-from weibo_mood.stages.plan import Choice
+from weibo_mood.stages.plan import OF_THE_MACHINE, Choice
 from weibo_mood.stages.studies.data import Source, examples_of, files_source
 from weibo_mood.stages.studies.design import ARM, Arm, Data, Study, Table, as_name, load_study
 from weibo_mood.stages.studies.grid import Plan, plan_blocks
@@ -18,8 +20,6 @@ from weibo_mood.warehouse.examples import label_sets, take_snapshot, unlabelled_
 from weibo_mood.warehouse.query import dataset_summaries
 from weibo_mood.warehouse.store import Warehouse
 from weibo_mood.workspace import Workspace
-
-_OF_THE_MACHINE = ("device", "precision", "checkpoint_seconds")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Comparison:
 def plan_study(workspace: Workspace, source: str, options: Options) -> Plan:
     """The file says what is trained: a workspace's own encoder would make two arms one."""
     own = load_settings(workspace).train
-    settings = Settings.model_construct(train={k: own[k] for k in _OF_THE_MACHINE if k in own})
+    settings = Settings.model_construct(train={k: own[k] for k in OF_THE_MACHINE if k in own})
     return _plan(workspace, as_name(Path(source).stem), load_study(source), options, settings)
 
 
@@ -45,9 +45,14 @@ def plan_comparison(workspace: Workspace, comparison: Comparison, options: Optio
         raise InputError(f"There is nothing to compare with {baseline}. Add a --variant.")
     data_name = as_name("+".join(comparison.datasets))
     shared = {"encoder": choice.encoder, "head": choice.head, "recipe": choice.recipe}
+    data = Data(
+        datasets=comparison.datasets,
+        label_set=comparison.label_set,
+        unlabelled_rows=Recipe().pool_size,
+    )
     study = Study(
         title=f"Variants compared on {', '.join(comparison.datasets)}",
-        data={data_name: Data(datasets=comparison.datasets, label_set=comparison.label_set)},
+        data={data_name: data},
         arms={as_name(name): Arm.model_validate({"variant": name, **shared}) for name in variants},
         tables={"compare": Table(title="Variants", baseline={ARM: as_name(baseline)})},
     )
@@ -82,12 +87,7 @@ def _plan(
 
 def _stored_source(workspace: Workspace, data: Data) -> Source:
     warehouse, settings = Warehouse(workspace), load_settings(workspace)
-    stored = [row["dataset"] for row in dataset_summaries(warehouse)]
-    if missing := [name for name in data.datasets if name not in stored]:
-        raise InputError(
-            f"{workspace.home} has no data set {missing[0]}, only: {', '.join(stored) or 'none'}. "
-            "Add one with `weibo-mood import FILE`."
-        )
+    check_datasets(data.datasets, [row["dataset"] for row in dataset_summaries(warehouse)])
     found, names = label_sets(warehouse, data.datasets), ", ".join(data.datasets)
     if not found:
         raise InputError(f"{names} has no labels. Import some, or use `weibo-mood annotate`.")

@@ -8,11 +8,12 @@ from urllib.parse import quote
 
 import numpy as np
 
+from weibo_mood.stages.markdown import plain
 from weibo_mood.stages.studies import listings
 from weibo_mood.stages.studies.claims import claims_listing
 from weibo_mood.stages.studies.figures import draw
 from weibo_mood.stages.studies.grid import Plan
-from weibo_mood.stages.studies.markup import Listing, latex, markdown, plain, write_csv, write_text
+from weibo_mood.stages.studies.markup import Listing, latex, markdown, write_csv, write_text
 from weibo_mood.stages.studies.options import shown
 from weibo_mood.stages.studies.results import Results, results_of
 from weibo_mood.stages.studies.trials import Trials

@@ -7,7 +7,7 @@ import numpy as np
 
 from weibo_mood.stages.evaluation import counts
 from weibo_mood.stages.evaluation.gate import collapse
-from weibo_mood.stages.evaluation.metrics import class_numbers
+from weibo_mood.stages.evaluation.metrics import PER_CLASS, class_numbers
 from weibo_mood.stages.evaluation.resampling import paired_confusions
 from weibo_mood.stages.studies.data import examples_of
 from weibo_mood.stages.studies.design import Metric
@@ -15,8 +15,6 @@ from weibo_mood.stages.studies.grid import Block, Plan, Row
 from weibo_mood.stages.studies.statistics import RESAMPLES, Gain, paired_gain
 from weibo_mood.stages.studies.trials import Trial, Trials
 from weibo_mood.stages.training.data import Split
-
-_PER_CLASS = {"precision": counts.precision, "recall": counts.recall, "f1": counts.f1}
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,7 @@ class Results:
     trials: dict[str, list[Trial | None]]  # By row name, for each repeat.
     # By metric and row name: [repeats, observed then resampled], NaN where a run is missing.
     scores: dict[Metric, dict[str, counts.Scores]]
+    less_tuned: set[str]  # The rows with a run that was chosen from only some of their tries.
 
     def finished(self, row: Row) -> list[Trial]:
         return list(filter(None, self.trials[row.name]))
@@ -46,7 +45,7 @@ class Results:
 
     def gain_on_baseline(self, row: Row) -> Gain | None:
         baseline = self.block.partner(row, self.block.table.baseline)
-        return baseline and self.gain([(row, baseline)], self.block.metric)
+        return self.gain([(row, baseline)], self.block.metric) if baseline else None
 
     def collapses(self, row: Row) -> list[str]:
         return list(filter(None, (collapse(trial.scores) for trial in self.finished(row))))
@@ -75,7 +74,12 @@ def results_of(plan: Plan, block: Block, store: Trials) -> Results:
             for metric, values in found.items():
                 for (name, repeat), column in zip(done, values.T, strict=True):
                     scores[metric][name][repeat] = column
-    return Results(block, tests, trials, scores)
+    less_tuned = {
+        row.name
+        for row in block.rows
+        if any(trials[row.name][n] and store.lacks_a_try(row, n) for n in repeats)
+    }
+    return Results(block, tests, trials, scores, less_tuned)
 
 
 def _resampled(
@@ -87,13 +91,14 @@ def _resampled(
 ) -> dict[Metric, counts.Scores]:
     """[observed then resampled, runs] for each metric."""
     labels = sorted({*truth, *filter(None, [positive])})
-    table = np.column_stack([class_numbers(column, labels) for column in (truth, *guesses)])
+    columns: list[Sequence[str | None]] = [truth, *guesses]
+    table = np.column_stack([class_numbers(column, labels) for column in columns])
 
     def score(metric: Metric, stack: counts.Counts) -> counts.Scores:
         if metric == "accuracy":
             return counts.accuracy(stack)
-        per_class = _PER_CLASS[metric.removeprefix("macro_")](stack)
-        if metric in _PER_CLASS:
+        per_class = PER_CLASS[metric.removeprefix("macro_")](stack)
+        if metric in PER_CLASS:
             return per_class[..., labels.index(str(positive))]
         return counts.macro(per_class, stack)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 
 from weibo_mood.stages.evaluation.counts import Scores
 
@@ -25,22 +26,23 @@ class Gain:
 def paired_gain(differences: Scores) -> Gain | None:
     """`differences` is [pairs of rows, repeats, observed then resampled]; NaN if a run is missing.
 
-    Each resample of the test rows also draws the seeds or folds anew, as another seed can move a
-    score as far as other rows can.
+    Another seed or fold can move a score as far as other test rows can, so the variance between
+    them is added to the bootstrap's.
     """
-    finished = ~np.isnan(differences[:, :, 0])
-    usable = finished.any(0)
+    usable = (~np.isnan(differences[:, :, 0])).any(0)
     if not usable.any():
         return None
     by_repeat = 100 * np.nanmean(differences[:, usable], axis=0)
-    repeats, resamples = by_repeat.shape[0], by_repeat.shape[1] - 1
-    # Drawing all n of n would understate the variance of their mean; n - 1 gives it unbiased.
-    drawn = np.random.default_rng(0).integers(repeats, size=(max(1, repeats - 1), resamples))
-    gains = np.take_along_axis(by_repeat[:, 1:], drawn, axis=0).mean(0)
-    low, high = np.percentile(gains, [2.5, 97.5])
-    tail = min((gains <= 0).sum(), (gains >= 0).sum())
-    p = min(1.0, 2 * (tail + 1) / (resamples + 1))
-    return Gain(float(by_repeat[:, 0].mean()), float(low), float(high), float(p), repeats)
+    repeats, points = len(by_repeat), float(by_repeat[:, 0].mean())
+    of_repeats = by_repeat[:, 0].var(ddof=1) / repeats if repeats > 1 else 0
+    variance = by_repeat[:, 1:].mean(0).var() + of_repeats
+    if not variance:
+        return Gain(points, points, points, float(not points), repeats)
+    # Welch and Satterthwaite's degrees of freedom: a few seeds tell their own variance poorly.
+    freedom = (repeats - 1) * (variance / of_repeats) ** 2 if of_repeats else np.inf
+    reach = float(stats.t.ppf(0.975, freedom) * variance**0.5)
+    p = float(2 * stats.t.sf(abs(points) / variance**0.5, freedom))
+    return Gain(points, points - reach, points + reach, p, repeats)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

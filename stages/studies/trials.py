@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from weibo_mood.durable import new_folder, write_json
 from weibo_mood.errors import InputError
+from weibo_mood.stages.evaluation.evaluate import has_learnt
 from weibo_mood.stages.evaluation.metrics import measure
 from weibo_mood.stages.models.saved import GRAPH, RANGES
 from weibo_mood.stages.plan import model_id
@@ -30,7 +31,7 @@ _RECORD, _PROBABILITIES = "trial.json", "probabilities.npy"
 @dataclass(frozen=True)
 class Trial:
     folder: Path
-    encoder: str | None
+    encoder: str  # Or the head, where there is none.
     labels: list[str]
     scores: dict[str, Any]  # On dev and on test.
     training: dict[str, Any]
@@ -80,13 +81,17 @@ class Trials:
         }
         return max(scores, key=scores.__getitem__, default=None)
 
+    def lacks_a_try(self, row: Row, repeat: int) -> bool:
+        judged = repeat if row.first.portion.folds else 0
+        return not all(self.get(runs[judged].id) for runs in row.tries.values())
+
     def of_row(self, row: Row, repeat: int) -> Trial | None:
         name = self.chosen_try(row, repeat)
         return None if name is None else self.get(row.tries[name][repeat].id)
 
     def runs_for(self, plan: Plan, repeat: int) -> list[Run]:
         """What one seed or fold needs. Until tuning has chosen, its first try stands in."""
-        runs = {}
+        runs: dict[str, Run] = {}
         for row in plan.rows():
             tuning = repeat == 0 or plan.options.folds
             chosen = self.chosen_try(row, repeat)
@@ -114,11 +119,12 @@ def run_trial(workspace: Workspace, run: Run, work: float) -> None:
     ended = time.perf_counter()
     record = {
         "format": _FORMAT_VERSION,
-        "encoder": run.variant.encoder,
+        "encoder": run.variant.encoder or run.variant.head,
         "labels": scorer.labels,
         "scores": {
             "dev": measure(examples.dev.labels, scorer.moods(on_dev), scorer.labels),
-            "test": measure(examples.test.labels, scorer.moods(on_test), scorer.labels),
+            "test": measure(examples.test.labels, scorer.moods(on_test), scorer.labels)
+            | {"learnt": int(has_learnt(scorer, examples.test.texts).sum())},
         },
         "training": scorer.info.training,
         "model_bytes": sum(file.stat().st_size for file in model.rglob("*") if file.is_file()),
@@ -143,7 +149,7 @@ def _make_model(workspace: Workspace, run: Run, folder: Path) -> None:
         examples = replace(
             examples, unlabelled=unlabelled_of(run.portion.source, run.portion.scale)
         )
-    fit(run.variant, examples, folder, workspace.checkpoints / f"{run.id}.pt")
+    fit(run.variant, examples, folder, workspace.checkpoints / f"{run.id}.pt", compiled=False)
 
 
 def _trained_by_train(workspace: Workspace, run: Run) -> Path | None:

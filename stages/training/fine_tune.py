@@ -26,11 +26,11 @@ def fine_tune(task: Task, checkpoint: Path) -> Fitted:
     network = Network(pretrained, variant, task.classes, hardware).to(hardware.device)
     network.head.load_state_dict(pretrained.head_state, strict=False)
 
-    seconds = 0.0
+    seconds = pretrained.seconds
     if recipe.pretrain_epochs and not checkpoint.exists():
         masked = MaskedWords(network, variant.encoder, task.all_texts)
         plain = replace(recipe, epochs=recipe.pretrain_epochs, adversarial=0, averaging=0)
-        seconds = teach(network, masked, plain, checkpoint.with_suffix(".masked.pt")).seconds
+        seconds += teach(network, masked, plain, checkpoint.with_suffix(".masked.pt")).seconds
     lesson = Classification(network, task)
     state = teach(network, lesson, recipe, checkpoint, partial(_keep_if_best, network, task))
 

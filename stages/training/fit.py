@@ -29,13 +29,14 @@ def fit(
     folder: Path,
     checkpoint: Path,
     teacher: Scorer | None = None,
+    compiled: bool = True,
 ) -> None:
     """Write the model to `folder`. After a kill, the same call goes on from `checkpoint`."""
     started = time.perf_counter()
     task = _task(variant, examples, teacher, checkpoint.parent)
     members = checkpoint.with_suffix(".members")
     if variant.members:
-        fitted = _fit_ensemble(task, examples, members, teacher)
+        fitted = _fit_ensemble(task, examples, members, teacher, compiled)
     elif variant.encoder is None:
         from weibo_mood.stages.training.baseline import fit_baseline
 
@@ -53,12 +54,12 @@ def fit(
     temperature = fit_temperature(fitted.dev_logits, task.dev.classes)
     info = saved.ModelInfo(variant, examples.label_set, task.labels, temperature, training)
     # Unlabelled texts are many, so only their clean form is recorded.
-    texts = (*examples.train.texts, *examples.dev.texts, *task.all_texts, *task.dev.texts)
-    learnt = [*map(text_key, texts), *fitted.inherited_keys]
+    learnt = [*map(text_key, examples.train.texts + task.all_texts), *fitted.inherited_keys]
     learnt += teacher.learnt_keys.tolist() if teacher else []
+    dev_keys = [*map(text_key, examples.dev.texts + task.dev.texts)]
     with new_folder(folder) as filling:
-        saved.save_model(filling, fitted.classifier, info, learnt)
-        if variant.encoder:
+        saved.save_model(filling, fitted.classifier, info, learnt, dev_keys)
+        if variant.encoder and compiled:
             from weibo_mood.stages.training.compiling import compile_for_cpu
 
             found = compile_for_cpu(filling, info, task, fitted.dev_logits)
@@ -105,11 +106,13 @@ def _encode(split: Split, labels: list[str], variant: Variant) -> tuple[Encoded,
     return Encoded([text for text, _, _ in rows], classes), [raw for _, _, raw in rows]
 
 
-def _fit_ensemble(task: Task, examples: Examples, work: Path, teacher: Scorer | None) -> Fitted:
+def _fit_ensemble(
+    task: Task, examples: Examples, work: Path, teacher: Scorer | None, compiled: bool
+) -> Fitted:
     folders = [member_folder(work, number) for number in range(len(task.variant.members))]
     for member, folder in zip(task.variant.members, folders, strict=True):
         if not folder.exists():
-            fit(member, examples, folder, work.with_suffix(f".{folder.name}.pt"), teacher)
+            fit(member, examples, folder, work.with_suffix(f".{folder.name}.pt"), teacher, compiled)
     ensemble = Ensemble(folders)
     records = [saved.read_info(folder).training for folder in folders]
     history = {name: sum(r[name] for r in records) for name in ("seconds", "work_per_token")}

@@ -1,14 +1,12 @@
 """Pre-trains ELMo on the task's text: each direction learns to predict its next token."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, normalizers, pre_tokenizers, processors
 from torch import Tensor, nn
 
 from weibo_mood.progress import log
@@ -21,11 +19,10 @@ from weibo_mood.stages.models.recipes import Recipe
 from weibo_mood.stages.models.variants import ELMO, MODEL_TYPES
 from weibo_mood.stages.training.loop import teach
 from weibo_mood.stages.training.task import Task
-from weibo_mood.stages.training.vocabulary import commonest
+from weibo_mood.stages.training.vocabulary import of_characters
 
 _SIZE, _DEPTH = 256, 2
 _VOCABULARY = 20_000
-_BOUNDARIES = ["[START]", "[END]"]
 _TEXTS_TO_READ, _MOST_EPOCHS = 100_000, 10
 # The adaptive softmax spends its full width only on the commonest tokens.
 _RANK_BANDS = (500, 2500)
@@ -36,7 +33,7 @@ _RECIPE = Recipe(
 
 def learn_elmo(task: Task, checkpoint: Path) -> Pretrained:
     recipe, texts = task.variant.recipe, task.all_texts
-    tokenizer = _learn_tokenizer(texts)
+    tokenizer = of_characters(texts, _VOCABULARY, "[START] $A [END]")
     words = tokenizer.get_vocab_size()
     config = {
         "model_type": MODEL_TYPES[ELMO],
@@ -82,17 +79,3 @@ class NextTokens:
         states = torch.cat([ahead[:, :-1][pairs], back[:, 1:][pairs]])
         wanted = torch.cat([ids[:, 1:][pairs], ids[:, :-1][pairs]])
         return network.head(states, wanted).loss * len(targets)
-
-
-def _learn_tokenizer(texts: Sequence[str]) -> Tokenizer:
-    """Chinese characters, marks and Latin words."""
-    normalizer = normalizers.BertNormalizer(lowercase=False)
-    splitter = pre_tokenizers.BertPreTokenizer()
-    pieces = (splitter.pre_tokenize_str(normalizer.normalize_str(text)) for text in texts)
-    tokenizer = commonest((word for text in pieces for word, _ in text), _VOCABULARY, _BOUNDARIES)
-    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizer, splitter
-    tokenizer.post_processor = processors.TemplateProcessing(
-        single=" $A ".join(_BOUNDARIES),
-        special_tokens=[(token, tokenizer.token_to_id(token)) for token in _BOUNDARIES],
-    )
-    return tokenizer

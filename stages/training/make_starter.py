@@ -52,7 +52,8 @@ def make_starter(data: Path, out: Path, teacher_recipe: str, pool: int | None) -
         for name, found in scores.items():
             print(
                 f"{scorer.name} on {LABELLED[0]} {name}: macro-F1 {found['macro_f1']:.4f}, "
-                f"accuracy {found['accuracy']:.4f}, calibration error {found['calibration_error']:.3f}"
+                f"accuracy {found['accuracy']:.4f}, "
+                f"calibration error {found['calibration_error']:.3f}"
             )
 
 

@@ -1,18 +1,17 @@
 """An untrained student, with a vocabulary from the texts and embeddings from its teacher."""
 
-from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 from safetensors import safe_open
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from tokenizers import Tokenizer
 
 from weibo_mood.stages.models.encoders import Pretrained
 from weibo_mood.stages.models.saved import WEIGHTS
 from weibo_mood.stages.models.student import MODEL_TYPE, Student
 from weibo_mood.stages.models.tokens import TOKENIZER
 from weibo_mood.stages.training.task import Task
+from weibo_mood.stages.training.vocabulary import of_characters
 
 _SHAPE = {
     "word_width": 128,
@@ -25,13 +24,12 @@ _SHAPE = {
 }
 _VOCABULARY = 9000
 _TEXTS_FOR_THE_VOCABULARY = 100_000
-_SPECIAL = ["[PAD]", "[UNK]", "[CLS]"]
 _TEACHERS_WORDS = "encoder.words.weight"
 
 
 def new_student(task: Task) -> Pretrained:
-    texts = task.all_texts
-    tokenizer = _learn_tokenizer(texts[:: 1 + len(texts) // _TEXTS_FOR_THE_VOCABULARY])
+    sample = task.all_texts[:: 1 + len(task.all_texts) // _TEXTS_FOR_THE_VOCABULARY]
+    tokenizer = of_characters(sample, _VOCABULARY, "[CLS] $A")
     config = {"model_type": MODEL_TYPE, "vocab_size": tokenizer.get_vocab_size(), **_SHAPE}
     student = Student(config)
     with torch.no_grad():
@@ -39,21 +37,6 @@ def new_student(task: Task) -> Pretrained:
             _take_embeddings(student.words.weight, tokenizer, task.teaching.folder)
         student.words.weight.mul_(0.3)
     return Pretrained(student, config, tokenizer)
-
-
-def _learn_tokenizer(texts: Sequence[str]) -> Tokenizer:
-    """The commonest Chinese characters, marks and other words."""
-    normalizer = normalizers.BertNormalizer(lowercase=False)
-    splitter = pre_tokenizers.BertPreTokenizer()
-    pieces = (splitter.pre_tokenize_str(normalizer.normalize_str(text)) for text in texts)
-    counts = Counter(word for text in pieces for word, _ in text)
-    words = _SPECIAL + [word for word, _ in counts.most_common(_VOCABULARY - len(_SPECIAL))]
-    tokenizer = Tokenizer(models.WordLevel({w: n for n, w in enumerate(words)}, "[UNK]"))
-    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizer, splitter
-    tokenizer.post_processor = processors.TemplateProcessing(
-        single="[CLS] $A", special_tokens=[("[CLS]", _SPECIAL.index("[CLS]"))]
-    )
-    return tokenizer
 
 
 def _take_embeddings(ours: torch.Tensor, tokenizer: Tokenizer, teacher: Path) -> None:

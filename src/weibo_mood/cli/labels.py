@@ -36,6 +36,7 @@ _ELSEWHERE = """\
 These may still hold the texts, and are yours to clear:
   reports written earlier ({0.reports}, and copies sent to others)
   tables of worst errors ({0.evaluations}, and each run's artifacts in MLflow)
+  the predictions and examples of comparisons and studies ({0.studies})
   the files that you imported or exported, replies that a crawl saved, and backups
   an interrupted crawl's last records ({0.crawl_state}), until the next crawl
   the weights of models that learnt from them ({0.models}, {0.checkpoints}, MLflow)"""

@@ -16,9 +16,7 @@ Home = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Model = Annotated[
     str | None,
-    typer.Option(
-        help="An alias, version, models:/ URI, folder or starter. Default: the champion."
-    ),
+    typer.Option(help="An alias, version, models:/ URI, folder or starter. Default: the champion."),
 ]
 ModelLabelSet = Annotated[
     str | None,

@@ -200,5 +200,7 @@ def _choice(
     if malformed := [change for change in changes or [] if "=" not in change]:
         raise InputError(f"--set {malformed[0]} has no value. Write it as in --set epochs=3.")
     pairs = (change.split("=", 1) for change in changes or [])
-    values = {key.strip(): None if value.lower() == "none" else value for key, value in pairs}
+    values: dict[str, str | None] = {key.strip(): value for key, value in pairs}
+    # `none` unsets a key, but is the name of a kind of noise.
+    values |= {k: None for k, v in values.items() if str(v).lower() == "none" and k != "noise"}
     return Choice(variants or [], encoder, recipe, values, head)
