@@ -69,7 +69,7 @@ def _hardware(workspace: Workspace) -> str:
 
 def _encoders(workspace: Workspace) -> str:
     settings = load_settings(workspace)
-    if may_start_from_the_starter(settings, Choice()):
+    if may_start_from_the_starter(settings, Choice(), []):
         return "none needed for Chinese text, as the starter model is fine-tuned"
     names = downloads(plan_variants(settings, Choice()))
     states = (f"{n} {'is on disk' if on_disk(n) else 'will be downloaded'}" for n in names)

@@ -4,6 +4,7 @@ from samples import make_rows, store_texts, write_csv
 
 import weibo_mood
 from weibo_mood.keys import text_key
+from weibo_mood.stages.registry.versions import Registry
 
 
 def test_with_no_gpu_the_starter_is_fine_tuned_and_is_the_champion_to_beat(cli, tmp_path):
@@ -45,3 +46,10 @@ def test_distill_registers_a_student_that_learnt_the_unlabelled_texts(cli, works
     assert {row["split"] for row in texts if text_key(row["text"]) not in learnt} == {"dev", "test"}
     assert not any(text_key(row["text"]) in learnt for row in texts if row["split"] == "test")
     assert not cli(*distill).json["models"][1]["newly_trained"]
+
+    assert cli("models", "promote", "2").status == 0
+    registry = Registry(workspace)  # As if the teacher had never been the champion.
+    registry.client.delete_model_version_tag("weibo-mood-moods", "1", "had_alias")
+    registry.tag(registry.resolve("1", "moods"), verdict="runner-up")
+    assert cli("prune", "--days", "0").status == 0
+    assert registry.resolve("1", "moods").tags["variant"] == "tfidf-linear"

@@ -1,15 +1,19 @@
 import json
+from dataclasses import replace
 
 import pytest
 from typer.testing import CliRunner
 
+from weibo_mood.cli.pipeline import _choice
 from weibo_mood.cli.variants import app
-from weibo_mood.errors import InputError
+from weibo_mood.errors import InputError, WeiboMoodError
+from weibo_mood.flows.downloads import fetch_encoders
 from weibo_mood.settings import Settings
 from weibo_mood.stages.models.hub import is_download
 from weibo_mood.stages.models.recipes import RECIPES
 from weibo_mood.stages.models.variants import BERT_CHINESE, VARIANTS
 from weibo_mood.stages.plan import Choice, model_id, plan_variant
+from weibo_mood.stages.registry.register import libraries_for
 
 ENGLISH = ["The zip broke on the first day.", "Lovely colour, and it fits."]
 HEADS = """
@@ -131,3 +135,30 @@ def test_an_edited_head_is_a_new_model(heads_file):
     before = model_id(variant, "data")
     heads_file.write_text(HEADS + "# Edited.", encoding="utf-8")
     assert model_id(variant, "data") != before
+
+
+def test_a_student_takes_no_setting_that_is_meant_for_bert():
+    train = {"learning_rate": 1e-5, "depth": 4, "device": "cpu"}
+    choice = Choice(recipe="distil", teacher="2")
+    student = plan_variant(Settings(encoder=BERT_CHINESE, train=train), "student", choice)
+    assert student.encoder == "starter"
+    assert student.recipe == replace(RECIPES["distil"], device="cpu")
+
+
+def test_none_unsets_a_key_but_names_a_kind_of_noise():
+    choice = _choice(None, None, "fgntune", ["noise=none", "epochs=none"])
+    recipe = plan_variant(Settings(), "bert", choice).recipe
+    assert (recipe.noise, recipe.epochs) == ("none", None)
+
+
+def test_a_missing_encoder_stops_only_what_has_nothing_else_to_train(tmp_path):
+    missing = plan("bert", encoder=str(tmp_path / "absent"))
+    fetch_encoders([missing, plan("bilstm"), plan("student")])
+    with pytest.raises(WeiboMoodError, match="absent"):
+        fetch_encoders([missing])
+
+
+def test_a_version_lists_the_libraries_that_its_text_steps_need():
+    spelt = plan("word2vec-svm+tfidf-linear", changes={"fix_spelling": True})
+    added = libraries_for(spelt) - libraries_for(plan("tfidf-linear"))
+    assert added == {"tokenizers", "symspellpy"}

@@ -1,14 +1,21 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from samples import write_csv
+from samples import examples_of, make_rows, write_csv
 
 import weibo_mood
 from weibo_mood.errors import InputError, NoModelError
+from weibo_mood.keys import text_key
+from weibo_mood.settings import Settings
+from weibo_mood.stages import starter_rules
 from weibo_mood.stages.evaluation.confidence import measure_confidence
+from weibo_mood.stages.models.saved import read_info, write_info
 from weibo_mood.stages.models.starter import STARTER_FOLDER
+from weibo_mood.stages.plan import Choice
+from weibo_mood.stages.scoring.scorer import Scorer
 
 PLAIN_CASES = {
     "今天太开心了": "happy",
@@ -56,6 +63,29 @@ def test_polarity_adds_up_the_moods(cli, tmp_path):
         assert three["p_negative"] == pytest.approx(
             six["p_angry"] + six["p_fear"] + six["p_sad"], abs=1e-5
         )
+
+
+def test_evaluate_folds_the_true_labels_too(cli, tmp_path):
+    file = write_csv(tmp_path / "t.csv", PLAIN_CASES.items())
+    assert cli("evaluate", file, "--labels", "polarity", "--json").json["accuracy"] == 1
+
+
+def test_it_is_no_default_beside_a_large_champion_or_for_rows_that_it_knows(monkeypatch, tmp_path):
+    examples, champion = examples_of(make_rows(100)), tmp_path / "champion"
+
+    def default(champion=None):
+        return starter_rules.with_default_encoder(Settings(), Choice(), examples, champion).encoder
+
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("torch.backends.mps.is_available", lambda: False)
+    assert default() == default(STARTER_FOLDER) == "starter"
+    champion.mkdir()
+    write_info(champion, replace(read_info(STARTER_FOLDER), training={"work_per_token": 85e6}))
+    assert default(champion) is None
+    for split in (examples.dev, examples.test):
+        keys = np.array([*map(text_key, split.texts[:2])], np.uint64)
+        monkeypatch.setattr(Scorer, "learnt_keys", keys)
+        assert default() is None
 
 
 def test_labels_of_unknown_polarity_are_refused():

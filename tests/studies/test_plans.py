@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from studies.public_sets import numbered, write_set
 
 from weibo_mood.errors import InputError
+from weibo_mood.stages.models.variants import BERT_CHINESE
 from weibo_mood.stages.studies import splits
 from weibo_mood.stages.studies.data import examples_of, unlabelled_of
 from weibo_mood.stages.studies.design import built_in_studies, load_study
@@ -178,3 +179,20 @@ def test_a_copy_saved_by_notepad_is_the_same_study(cli, tmp_path):
     copy = tmp_path / "copy.toml"
     copy.write_text(cli("study", "roberta", "--show").out, encoding="utf-8-sig", newline="\r\n")
     assert load_study(str(copy)) == load_study("roberta")
+
+
+def test_only_keeps_a_baseline_that_is_a_named_group(plan):
+    [block] = plan("bert-bilstm-attention", only=["preprocessing", "steps=all"], seeds=1).blocks
+    assert [row.place["steps"] for row in block.rows] == ["none", "all"]
+
+
+def test_depth_for_all_rows_reaches_only_downloaded_encoders(plan):
+    rows = plan("roberta", only=["models", "nlpcc2013"], changes={"depth": "4"}, seeds=1).rows()
+    deep = {row.place["arm"] for row in rows if row.first.variant.recipe.depth == 4}
+    assert deep == {"bert", "roberta"}
+
+
+def test_two_arms_that_come_to_one_model_share_their_runs(plan):
+    only, substitutes = ["models", "nlpcc2013", "roberta"], {"roberta": BERT_CHINESE}
+    bert, roberta = plan("roberta", only=only, substitutes=substitutes, seeds=1).rows()
+    assert bert.first.id == roberta.first.id

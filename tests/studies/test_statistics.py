@@ -38,6 +38,12 @@ def test_one_seed_gives_the_textbook_interval():
     assert (gain.low, gain.high) == pytest.approx((5 - 1.96 * error, 5 + 1.96 * error), abs=0.12)
 
 
+@pytest.mark.parametrize("seeds", [2, 3])
+def test_on_a_huge_test_set_the_luck_of_seeds_is_no_gain(seeds):
+    luck = np.random.default_rng(0).normal(0, 0.01, (400, 1, seeds, 1)).repeat(5, 3)
+    assert 0.02 < np.mean([paired_gain(each).p < 0.05 for each in luck]) < 0.08
+
+
 def test_equal_models_whose_seeds_differ_are_seldom_told_apart():
     chance = np.random.default_rng(0)
     skills = chance.normal(0.8, 0.02, (150, 2, 3, 1))
