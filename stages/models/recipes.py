@@ -90,7 +90,7 @@ RECIPES = {
     "student": Recipe(learning_rate=1e-3, head_learning_rate=1e-3, layer_decay=1, frozen_share=0),
     "distil": Recipe(
         epochs=3,
-        batch_size=256,
+        batch_size=128,
         learning_rate=3e-3,
         head_learning_rate=3e-3,
         layer_decay=1,

@@ -29,28 +29,16 @@ class Student(nn.Module):
         self.dropout = Dropout(config["dropout"])
         width = config["channels"]
         self.mix = nn.Linear(3 * config["word_width"] + 2 * config["pair_width"], width)
-        self.blocks = nn.ModuleList(nn.Linear(3 * width, width) for _ in range(config["blocks"]))
-        self.context = config["memory"] and Recurrent(nn.LSTM, width, config["memory"], both=True)
+        self.context = Recurrent(nn.LSTM, width, config["memory"], both=True)
         self.width = width + 2 * config["memory"]
 
     def forward(self, batch: Batch) -> Tensor:
         ids, mask = batch.pad(batch.ids), batch.mask[..., None]
-        rows = (_shifted(self.left[ids][..., None], 1)[..., 0] + self.right[ids]) % len(
-            self.pairs.weight
-        )
+        before = _shifted(self.left[ids][..., None], 1)[..., 0]
+        rows = (before + self.right[ids]) % len(self.pairs.weight)
         words, pairs = (self.dropout(x) * mask for x in (self.words(ids), self.pairs(rows)))
         window = [_shifted(words, 1), words, _shifted(words, -1), pairs, _shifted(pairs, -1)]
         hidden = self.mix(torch.cat(window, 2)).relu() * mask
-        for n, block in enumerate(self.blocks):
-            hidden = (
-                hidden
-                + block(
-                    torch.cat([_shifted(hidden, 2 << n), hidden, _shifted(hidden, -(2 << n))], 2)
-                ).relu()
-                * mask
-            )
-        if not self.context:
-            return hidden
         return torch.cat([hidden, recur(self.context, hidden, batch.mask)], 2)
 
 

@@ -18,7 +18,6 @@ _SHAPE = {
     "pair_rows": 180_000,
     "pair_width": 32,
     "channels": 256,
-    "blocks": 0,
     "memory": 128,
     "dropout": 0.1,
 }
