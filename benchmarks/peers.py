@@ -90,7 +90,9 @@ def onnx_runtime_int8(folder, scratch):
     from onnxruntime.transformers.optimizer import optimize_model
 
     tokenizer, path = AutoTokenizer.from_pretrained(folder), scratch / "int8.onnx"
-    fused = optimize_model(str(_as_onnx(folder, scratch)), "bert", opt_level=0).model
+    fused = optimize_model(str(_as_onnx(folder, scratch)), "bert", 12, 768, opt_level=0).model
+    if all(opset.domain != "com.microsoft" for opset in fused.opset_import):
+        fused.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
     quantize_dynamic(fused, path, extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT})
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3

@@ -39,6 +39,10 @@ def gain_record(gain: Gain | None) -> dict[str, float | None]:
     return dict(zip(("gain", "gain_low", "gain_high", "p"), values, strict=True))
 
 
+def _p(value: float) -> str:
+    return f"{value:.3f}" if value >= 0.001 else "under 0.001"
+
+
 def scores_listing(plan: Plan, results: Results) -> Listing:
     block, study = results.block, plan.study
     gains = {row.name: results.gain_on_baseline(row) for row in block.rows}
@@ -54,7 +58,7 @@ def scores_listing(plan: Plan, results: Results) -> Listing:
             record |= {metric: fmean(points) if trials else None, f"{metric}_sd": spread(points)}
             line[metric_name(metric, study)] = _mean_and_spread(list(points))
         record |= gain_record(gains[row.name]) | {"p_holm": p}
-        line |= gain_cells(gains[row.name]) | {"p (Holm)": f"{p:.3f}" if p else ""}
+        line |= gain_cells(gains[row.name]) | {"p (Holm)": "" if p is None else _p(p)}
         if block.partner(row, block.table.baseline) is None:
             line["gain"] = "baseline"
         if trials:

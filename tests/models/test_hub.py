@@ -16,8 +16,9 @@ def test_a_model_that_cant_be_downloaded_is_explained_before_anything_changes(
 ):
     file = write_csv(tmp_path / "moods.csv", labelled_rows)
     closed = {"HF_ENDPOINT": f"http://127.0.0.1:{claim_port()}", "HF_HUB_CACHE": str(tmp_path)}
+    command = [sys.executable, "-m", "weibo_mood", "run", file]
     done = subprocess.run(
-        [sys.executable, "-m", "weibo_mood", "run", file, "--home", workspace.home],
+        [*command, "--variant", "bert", "--home", workspace.home],
         env=os.environ | closed,
         capture_output=True,
         encoding="utf-8",

@@ -9,6 +9,7 @@ from studies.public_sets import write_set
 
 from weibo_mood.stages.registry.comparisons import EXPERIMENT
 from weibo_mood.stages.registry.versions import Registry
+from weibo_mood.stages.studies.trials import Trials
 
 STUDY = """
 seeds = 2
@@ -113,7 +114,7 @@ def test_a_study_tunes_judges_outlives_a_failure_and_resumes(
     assert not registry.models()
 
     # Another study finds these runs done, but for one that is lost.
-    shutil.rmtree(next(workspace.trials.glob("tfidf-linear-*")))
+    shutil.rmtree(next(t for t in Trials(workspace).newest_first() if t.encoder == "linear").folder)
     (tmp_path / "mine.toml").rename(study[1].with_name("other.toml"))
     again = ["study", tmp_path / "other.toml", "--only", "size", "--json"]
     assert "3 of 4 runs finished" in cli(*again, "--no-train").json["conditions"][0]
@@ -128,9 +129,8 @@ def test_compare_cross_validates_stored_data(cli, workspace, tmp_path, tiny_enco
     baseline, bert = found["tables"]["compare-微博"]
     assert (baseline["arm"], baseline["gain"], found["trained"]) == ("tfidf-linear", None, 4)
     assert bert["gain"] == pytest.approx(bert["macro_f1"] - baseline["macro_f1"])
-    assert (
-        min(bert[cost] for cost in ("p_holm", "train_seconds", "megabytes", "texts_per_second")) > 0
-    )
+    assert min(bert[cost] for cost in ("train_seconds", "megabytes", "texts_per_second")) > 0
+    assert bert["p_holm"] == bert["p"] is not None
     rows = read_csv(Path(found["report"]).parent / "predictions/compare-微博.csv")
     assert sorted((row["text"], row["label"]) for row in rows) == sorted(make_rows(200))
     assert not workspace.models.exists()
