@@ -95,6 +95,7 @@ def scoring(data, bert, scratch, rounds):
         ways["OpenVINO int8, sorted"] = peers.openvino_int8(folder, scratch, posts[-32:])
     for score in ways.values():
         score(reviews[-40:])
+        score(posts[-1:])
     many = 20 if peers.ON_GPU else 1
     for kind, texts in (
         ("post", posts[:1]),
@@ -128,6 +129,7 @@ def interfaces(data, bert, scratch, rounds):
                 print(f"| | {' | '.join(chosen)} |\n|{'---|' * (len(chosen) + 1)}")
                 for name, score in ways.items():
                     score(reviews[-3:])
+                    score(posts[-1:])
                     seconds = (f"{timed(score, texts):.3f}" for texts in chosen.values())
                     print(f"| {name} | {' | '.join(seconds)} |", flush=True)
                 ways["flow"]([])

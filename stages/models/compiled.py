@@ -30,9 +30,8 @@ class Compiled:
         if (folder / RANGES).exists():
             quantise(graph, weights, load_file(folder / RANGES))
         _bind(graph, weights)
-        # For throughput each core takes whole batches, and never waits for another.
-        compiled = core.compile_model(graph, "CPU", {"PERFORMANCE_HINT": "THROUGHPUT"})
-        self._queue, self._turn = ov.AsyncInferQueue(compiled), Lock()
+        self._core, self._graph, self._turn = core, graph, Lock()
+        self._queues: dict[str, ov.AsyncInferQueue] = {}
 
     def logits(self, texts: Sequence[str], advance: Advance) -> NDArray[np.float32]:
         ids = self._tokens.ids(texts)
@@ -41,15 +40,24 @@ class Compiled:
         def keep(request: Any, rows: list[int]) -> None:
             scores[rows] = request.get_output_tensor().data
 
+        batches = list(_of_one_length(ids))
         with self._turn:
-            self._queue.set_callback(keep)
+            # All cores share a lone batch. Of many, each takes its own and never waits for another.
+            queue = self._queue("LATENCY" if len(batches) == 1 else "THROUGHPUT")
+            queue.set_callback(keep)
             try:
-                for rows in _of_one_length(ids):
-                    self._queue.start_async(np.array([ids[row] for row in rows], np.int64), rows)
+                for rows in batches:
+                    queue.start_async(np.array([ids[row] for row in rows], np.int64), rows)
                     advance(len(rows))
             finally:
-                self._queue.wait_all()
+                queue.wait_all()
         return scores
+
+    def _queue(self, aim: str) -> ov.AsyncInferQueue:
+        if aim not in self._queues:
+            compiled = self._core.compile_model(self._graph, "CPU", {"PERFORMANCE_HINT": aim})
+            self._queues[aim] = ov.AsyncInferQueue(compiled)
+        return self._queues[aim]
 
 
 def _bind(graph: ov.Model, weights: Mapping[str, NDArray[Any]]) -> None:
