@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt
+# Modules are compiled at first use. Without their bytecode, every process would do it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test
 
