@@ -73,10 +73,11 @@ def levers(given, scratch):
             if name == "a second data set":
                 more = sample(virus, given.rows * len(virus.texts) // len(usual.train.texts), 0)
                 train = Split(train.texts + more.texts, train.labels + more.labels)
-            recipe = replace(PLAIN, epochs=2, depth=given.depth, seed=seed, **LEVERS[name])
+            recipe = replace(PLAIN, epochs=2, depth=given.depth, learning_rate=given.rate)
+            variant = replace(VARIANTS["bert"], recipe=replace(recipe, seed=seed, **LEVERS[name]))
             examples = replace(usual, train=train, unlabelled=pool.texts)
             folder = scratch / f"{name}-{seed}"
-            fit(replace(VARIANTS["bert"], recipe=recipe), examples, folder, scratch / "state.pt")
+            fit(variant, examples, folder, scratch / "state.pt", compiled=False)
             scorer = Scorer(folder)
             answers.append(scorer.probabilities(usual.dev.texts))
             seconds.append(scorer.info.training["seconds"])
@@ -112,7 +113,7 @@ def _trainer_f1(train, dev, given, seed, scratch):
         bf16=True,
         train_sampling_strategy="group_by_length",
         num_train_epochs=2,
-        learning_rate=PLAIN.learning_rate,
+        learning_rate=given.rate,
         warmup_steps=PLAIN.warmup,
         weight_decay=PLAIN.weight_decay,
     )
@@ -137,9 +138,9 @@ def few_rows(given, scratch):
             recipe = PLAIN if name == "bert" else VARIANTS[name].recipe
             variant = replace(VARIANTS[name], recipe=replace(recipe, seed=seed))
             folder = scratch / f"{name}-{seed}"
-            seconds = timed(
-                fit, variant, Examples("eight", train, dev, test), folder, scratch / "s.pt"
-            )
+            examples = Examples("eight", train, dev, test)
+            # Plain BERT-base is not compiled, which spares it that time and int8's rounding.
+            seconds = timed(fit, variant, examples, folder, scratch / "s.pt", None, name != "bert")
             row(name, f"seed {seed}", f"{macro_f1(Scorer(folder), test):.4f}", f"{seconds:.1f} s")
 
 
@@ -183,6 +184,7 @@ if __name__ == "__main__":
     parser.add_argument("experiment", choices=experiments)
     parser.add_argument("--rows", type=int, default=2000)
     parser.add_argument("--depth", type=int, default=3)
+    parser.add_argument("--rate", type=float, default=PLAIN.learning_rate)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--only", nargs="+")
     arguments = parser.parse_args()
