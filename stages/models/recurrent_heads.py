@@ -93,6 +93,11 @@ class _WeightedMean(nn.Module):
 
 
 class _MeanOfSelfAttention(nn.Module):
+    """Added to its input and normalised, as in a Transformer.
+
+    Without that its output starts small, and LAMB grows a tensor by under 1% a step.
+    """
+
     HEADS = 8
 
     def __init__(self, width: int) -> None:
@@ -100,9 +105,10 @@ class _MeanOfSelfAttention(nn.Module):
         self.head_size = width // self.HEADS
         self.query_key_value = nn.Linear(width, 3 * width)
         self.out = nn.Linear(width, width)
+        self.norm = nn.LayerNorm(width)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         projected = self.query_key_value(states).reshape(*mask.shape, 3, self.HEADS, self.head_size)
         query, key, value = (part.transpose(1, 2) for part in projected.unbind(2))
         attended = functional.scaled_dot_product_attention(query, key, value, mask[:, None, None])
-        return self.out(mean_token(attended.transpose(1, 2).flatten(2), mask))
+        return mean_token(self.norm(states + self.out(attended.transpose(1, 2).flatten(2))), mask)

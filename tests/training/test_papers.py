@@ -16,6 +16,7 @@ from weibo_mood.settings import Settings
 from weibo_mood.stages.models.elmo import Elmo
 from weibo_mood.stages.models.encoders import blank_encoder, load_pretrained
 from weibo_mood.stages.models.hardware import pick_hardware
+from weibo_mood.stages.models.heads import new_head
 from weibo_mood.stages.models.network import Network
 from weibo_mood.stages.models.packing import Packed
 from weibo_mood.stages.models.saved import MANIFEST, WEIGHTS
@@ -184,6 +185,14 @@ def test_lamb_takes_adams_direction_at_a_share_of_each_tensors_size():
         for a, b, start in zip(ours, adams, starts, strict=True):
             step = (b - start) * 0.01 * start.norm() / (b - start).norm()
             torch.testing.assert_close(a - start, step, rtol=1e-3, atol=1e-4 * float(start.std()))
+
+
+def test_attention_does_not_make_a_new_bilstms_signal_fainter():
+    torch.manual_seed(0)
+    hidden, mask = torch.randn(200, 1, 64).repeat(1, 12, 1), torch.ones(200, 12, dtype=torch.bool)
+    heads = (new_head(name, 64, 3, 0) for name in ("bilstm", "bilstm-attention"))
+    plain, attending = (head(hidden, mask).std(0).mean() for head in heads)
+    assert attending >= plain
 
 
 OWN_HEAD = """
