@@ -8,7 +8,11 @@ from weibo_mood.stages.backlog import clean_backlog
 from weibo_mood.stages.ingest.label_sets import WELL_KNOWN
 from weibo_mood.stages.labels.emoticons import label_by_emoticons, lexicon
 from weibo_mood.stages.models.variants import BASELINE, VARIANTS
+from weibo_mood.stages.plan import Choice
 from weibo_mood.stages.scoring.scorer import Scorer
+from weibo_mood.stages.studies.data import examples_of
+from weibo_mood.stages.studies.options import Options
+from weibo_mood.stages.studies.plans import Comparison, plan_comparison
 from weibo_mood.stages.training.data import Examples, Split, check_examples
 from weibo_mood.stages.training.fit import fit
 from weibo_mood.text_settings import TextSettings
@@ -52,6 +56,16 @@ def test_a_model_learns_from_them_and_is_judged_by_people(cli, workspace, tmp_pa
     fit(VARIANTS[BASELINE], examples, tmp_path / "model", tmp_path / "checkpoint")
     scorer = Scorer(tmp_path / "model")
     assert list(scorer.moods(scorer.probabilities(examples.test.texts))) == examples.test.labels
+
+
+def test_no_fold_tests_a_weak_label(cli, workspace, tmp_path):
+    add(workspace, [text + MARKS[label] for text, label in ROWS[:100]], dataset="weak")
+    people_label(cli, tmp_path, train=ROWS[200:300], dev=ROWS[300:350], test=ROWS[350:])
+    assert label_by_emoticons(workspace).labels
+    comparison = Comparison(["weak", "gold"], Choice(["word2vec-svm"]))
+    [runs] = next(plan_comparison(workspace, comparison, Options(folds=2)).rows()).tries.values()
+    tested = {text for run in runs for text in examples_of(run.portion).test.texts}
+    assert tested == {text for text, _ in ROWS[200:]}
 
 
 def test_only_clear_cases_get_a_label_and_every_emoticon_goes(workspace):

@@ -113,6 +113,11 @@ def test_a_study_tunes_judges_outlives_a_failure_and_resumes(
     assert sorted(run.info.status for run in children) == ["FAILED"] * 3 + ["FINISHED"] * 7
     assert not registry.models()
 
+    networks = [t for t in Trials(workspace).newest_first() if t.encoder != "linear"]
+    shutil.rmtree(min(networks, key=lambda trial: trial.scores["dev"]["macro_f1"]).folder)
+    cli(*study, "--out", out, "--no-train")
+    assert "network has not had all its tries" in read_csv(out / "tables/claims.csv")[1]["why"]
+
     # Another study finds these runs done, but for one that is lost.
     shutil.rmtree(next(t for t in Trials(workspace).newest_first() if t.encoder == "linear").folder)
     (tmp_path / "mine.toml").rename(study[1].with_name("other.toml"))

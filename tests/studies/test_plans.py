@@ -10,6 +10,7 @@ from weibo_mood.stages.models.variants import BERT_CHINESE
 from weibo_mood.stages.studies import splits
 from weibo_mood.stages.studies.data import examples_of, unlabelled_of
 from weibo_mood.stages.studies.design import built_in_studies, load_study
+from weibo_mood.stages.studies.estimate import Estimator
 from weibo_mood.stages.studies.options import Options
 from weibo_mood.stages.studies.plans import plan_study
 from weibo_mood.stages.studies.trials import Trials
@@ -102,6 +103,12 @@ def test_set_replaces_an_axis_and_only_keeps_the_baseline(plan):
     [block] = plan("fgntune", only=only, changes={"depth": "2"}, seeds=1).blocks
     assert [row.name for row in block.rows] == ["bert-gru noise=none", "bert-gru noise=fgn"]
     assert {row.first.variant.recipe.depth for row in block.rows} == {2}
+
+
+def test_an_ensemble_is_expected_to_take_as_long_as_its_members(plan, workspace):
+    one, three = (next(plan(SMALL, changes={"seeds": n}).rows()).first for n in "13")
+    estimator = Estimator(Trials(workspace))
+    assert estimator.seconds(three) == pytest.approx(3 * estimator.seconds(one))
 
 
 def test_the_workspace_settings_do_not_change_a_study(plan, workspace, monkeypatch):

@@ -15,6 +15,7 @@ from weibo_mood.errors import InputError
 from weibo_mood.settings import Settings
 from weibo_mood.stages.models.elmo import Elmo
 from weibo_mood.stages.models.encoders import blank_encoder, load_pretrained
+from weibo_mood.stages.models.export import export
 from weibo_mood.stages.models.hardware import pick_hardware
 from weibo_mood.stages.models.heads import new_head
 from weibo_mood.stages.models.network import Network
@@ -110,6 +111,8 @@ def test_a_word_model_scores_alike_compiled_and_through_torch(tmp_path):
     expected = torch.from_numpy(logits).softmax(1)
     np.testing.assert_allclose(scorer.probabilities(EXAMPLES.test.texts), expected, atol=0.03)
     assert plan("bert", scorer.folder).recipe == plan("bilstm").recipe
+    with pytest.raises(InputError, match="reads jieba's words"):
+        export(scorer.folder, tmp_path / "exported")
 
 
 def test_noise_reaches_an_encoder_learnt_from_text(tmp_path):
