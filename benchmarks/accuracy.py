@@ -18,7 +18,7 @@ from race import timed
 
 from weibo_mood.stages.evaluation.evaluate import has_learnt
 from weibo_mood.stages.evaluation.metrics import measure
-from weibo_mood.stages.models.recipes import Recipe
+from weibo_mood.stages.models.recipes import RECIPES, Recipe
 from weibo_mood.stages.models.starter import STARTER_FOLDER
 from weibo_mood.stages.models.variants import BASELINE, STUDENT, VARIANTS
 from weibo_mood.stages.scoring.polarity import folding
@@ -61,7 +61,7 @@ def levers(given, scratch):
     virus = without(read_split(given.data, "smp2020-virus", "train"), barred)
     pool = without(sample(read_split(given.data, "weibo-unlabelled", "all"), given.rows, 0), barred)
     scores = {}
-    for name in given.only or [*LEVERS, "Trainer"]:
+    for name in given.only or [*LEVERS, "default", "best", "Trainer"]:
         answers, seconds = [], []
         for seed in range(given.seeds):
             train = sample(usual.train, given.rows, 0)
@@ -73,8 +73,9 @@ def levers(given, scratch):
             if name == "a second data set":
                 more = sample(virus, given.rows * len(virus.texts) // len(usual.train.texts), 0)
                 train = Split(train.texts + more.texts, train.labels + more.labels)
-            recipe = replace(PLAIN, epochs=2, depth=given.depth, learning_rate=given.rate)
-            variant = replace(VARIANTS["bert"], recipe=replace(recipe, seed=seed, **LEVERS[name]))
+            recipe = RECIPES.get(name) or replace(PLAIN, epochs=2, **LEVERS[name])
+            recipe = replace(recipe, depth=given.depth, learning_rate=given.rate, seed=seed)
+            variant = replace(VARIANTS["bert"], recipe=recipe)
             examples = replace(usual, train=train, unlabelled=pool.texts)
             folder = scratch / f"{name}-{seed}"
             fit(variant, examples, folder, scratch / "state.pt", compiled=False)

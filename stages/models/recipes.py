@@ -86,7 +86,7 @@ LAMB_RATE_PER_ADAM_RATE = 25
 RECIPES = {
     "default": Recipe(),
     "quick": Recipe(epochs=1),
-    "best": Recipe(epochs=3, frozen_share=0, adversarial=1, averaging=0.2),
+    "best": Recipe(epochs=3, adversarial=1, balance=0.5),
     "student": Recipe(learning_rate=1e-3, head_learning_rate=1e-3, layer_decay=1, frozen_share=0),
     "distil": Recipe(
         epochs=3,
