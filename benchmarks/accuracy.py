@@ -11,6 +11,7 @@ import argparse
 import random
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -141,7 +142,8 @@ def few_rows(given, scratch):
             folder = scratch / f"{name}-{seed}"
             examples = Examples("eight", train, dev, test)
             # Plain BERT-base is not compiled, which spares it that time and int8's rounding.
-            seconds = timed(fit, variant, examples, folder, scratch / "s.pt", None, name != "bert")
+            train_it = partial(fit, compiled=name != "bert")
+            seconds = timed(train_it, variant, examples, folder, scratch / "s.pt")
             row(name, f"seed {seed}", f"{macro_f1(Scorer(folder), test):.4f}", f"{seconds:.1f} s")
 
 
